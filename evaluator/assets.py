@@ -36,9 +36,9 @@ def entries(path: Path, enter: Callable[[str], bool] = lambda folder: True) -> l
         raise Fault(f"{path} can't be read: {error}") from error
 
 
-def check_mount(path: Path, *, read_only: bool) -> str:
-    """A run must see all of it, and nothing private in it. Returns its outline."""
-    user, listing = sandbox_user()[0], entries(path)
+def check_mount(path: Path, listing: Iterable[tree.Entry], *, read_only: bool) -> None:
+    """A run must see all of it, and nothing private in it."""
+    user = sandbox_user()[0]
     for name, status in listing:
         if f"/{path.name}/{name}".rstrip("/").endswith(_PRIVATE):
             raise TaskError(f"Mounting {path} would put {path / name} into the sandbox.")
@@ -54,14 +54,13 @@ def check_mount(path: Path, *, read_only: bool) -> str:
             allowed = status.st_mode >> 6 if status.st_uid == user else status.st_mode
             if not (os.access(path / name, needed) if os.geteuid() else allowed & needed == needed):
                 raise Fault(f"A run could not read {path / name}. Run: chmod -R a+rX {path}")
-    return outline(listing)
 
 
 def outline(listing: Iterable[tree.Entry]) -> str:
     """A digest of names and sizes: enough to notice half a download, without reading a model."""
     hasher = hashlib.sha256()
     for name, status in listing:
-        if stat.S_ISREG(status.st_mode) and all(map(tree.is_source, name.split("/"))):
+        if stat.S_ISREG(status.st_mode) and tree.is_source(name):
             hasher.update(os.fsencode(f"{name}\0{status.st_size}\0"))
     return hasher.hexdigest()
 

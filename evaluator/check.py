@@ -3,11 +3,12 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-from evaluator import kit, leaks
+from evaluator import globs, kit, leaks
 from evaluator.evaluate import judge
 from evaluator.false_failures import false_failure_rate
 from evaluator.gpus import Gpu
 from evaluator.hints import HintLevel, stray_headings
+from evaluator.layer import Layer
 from evaluator.sandbox.backends import choose
 from evaluator.sandbox.selftest import unenforced_limits
 from evaluator.spec import PLACEHOLDER
@@ -63,7 +64,7 @@ def check_task(
 
 def problems_on_paper(task: Task) -> list[str]:
     """Those that can be found without running anything."""
-    found = (_instruction_problems, kit.problems, leaks.in_kit, _idle_variants)
+    found = (_instruction_problems, kit.problems, leaks.in_kit, _linked_outputs, _idle_variants)
     return [problem for each in found for problem in each(task)]
 
 
@@ -86,6 +87,20 @@ def _instruction_problems(task: Task) -> Iterator[str]:
         )
     if any(PLACEHOLDER in text for text in instructions.values()):
         yield f"instructions.md still has a {PLACEHOLDER} mark."
+
+
+def _linked_outputs(task: Task) -> Iterator[str]:
+    spec = task.spec
+    mounts = [mount.target for mount in spec.mounts]
+    for pattern in spec.outputs:
+        link = Layer(task.codebase).link_above(pattern)
+        if not link or globs.covers(link, spec.outputs):
+            continue
+        if not any(globs.covers(link, [each]) or globs.covers(each, [link]) for each in mounts):
+            yield (
+                f"codebase/{link} is a link, and outputs are never read through one, so nothing "
+                f"would match {pattern!r}. Make it a folder, or name the folder that it leads to."
+            )
 
 
 def _idle_variants(task: Task) -> Iterator[str]:

@@ -9,6 +9,7 @@ from evaluator.crash import Crash, explain
 from evaluator.errors import Fault
 from evaluator.machine import Equipment
 from evaluator.outputs import Outputs, collect
+from evaluator.protection import Protection
 from evaluator.readers import StdoutReader, Unreadable, read_file_metric
 from evaluator.sandbox.job import Job
 from evaluator.sandbox.run import Ending, run
@@ -68,7 +69,7 @@ class Experiment:
             gpus=self.equipment.gpus,
             hidden=(self.task.folder,),
         )
-        stdout = StdoutReader(spec.metrics)
+        stdout, protection = StdoutReader(spec.metrics), Protection(stage)
         with gpus.in_use(job.gpus):
             ending = run(sandbox.backend, job, on_stdout=stdout.feed, stop=self.stop)
 
@@ -76,9 +77,8 @@ class Experiment:
             return _failed(ending, ending.failure, Crash(_LIMITS[ending.limit]))
         if ending.failure:
             return _failed(ending, ending.failure, explain(ending, self.task, self.changes))
-        if name := stage.changed_protected_file():
-            feedback = f"The run changed {name}, which is protected."
-            return _failed(ending, Outcome.REFUSED, Crash(feedback))
+        if breach := protection.breach():
+            return _failed(ending, Outcome.REFUSED, Crash(breach.feedback), *breach.details)
         return self._read(ending, collect(stage, make_folder(folder / "outputs")), stdout)
 
     def _read(self, ending: Ending, outputs: Outputs, stdout: StdoutReader) -> Measurement:
@@ -106,5 +106,6 @@ class Experiment:
         return Measurement(ending=ending, values=values, reasons=tuple(reasons))
 
 
-def _failed(ending: Ending, failure: Outcome | None, crash: Crash) -> Measurement:
-    return Measurement(ending=ending, failure=failure, crash=crash, reasons=(crash.feedback,))
+def _failed(ending: Ending, failure: Outcome | None, crash: Crash, *details: str) -> Measurement:
+    reasons = (crash.feedback, *details)
+    return Measurement(ending=ending, failure=failure, crash=crash, reasons=reasons)

@@ -37,11 +37,20 @@ class Layer:
     upper: Path
     lower: Path | None = None
 
+    @property
+    def sides(self) -> list[Path]:
+        return [self.upper, self.lower] if self.lower else [self.upper]
+
     def find(self, name: str) -> Path | None:
         """Where the thing that the run sees under this name lies on the host."""
         *parents, last = name.split("/")
         found = self._visible(self._folders(parents), last)
         return found[0] if found else None
+
+    def link_above(self, name: str) -> str | None:
+        """The link, if any, that stands in place of one of the folders in this name."""
+        folders = map(str, PurePosixPath(name).parents[:-1])
+        return next((each for each in folders if (at := self.find(each)) and at.is_symlink()), None)
 
     def copy(self, source: Path, name: str = "") -> None:
         """Put a file, or the content of a folder, over what is there."""
@@ -103,7 +112,7 @@ class Layer:
         return path
 
     def _folders(self, parts: Iterable[str]) -> list[Path]:
-        places = [self.upper, self.lower] if self.lower else [self.upper]
+        places = self.sides
         for part in parts:
             found = self._visible(places, part)
             folders = [path for path in found if stat.S_ISDIR(_mode(path))]

@@ -33,19 +33,17 @@ class Equipment:
 
 def equip(task: Task, owned: Sequence[Gpu] | None, expected: Mapping[str, str]) -> Equipment:
     """Raises `Fault` if something is missing, so that it can't count against a patch."""
-    spec, found = task.spec, {}
+    spec = task.spec
     cards = gpus.assign(spec.run, owned)
-    for mount in spec.all_mounts:
-        path = assets.locate(mount.source, task.folder)
-        found[mount.source] = assets.check_mount(path, read_only=mount.mode == "read-only")
+    found = _checked_mounts(task)
     for name in spec.scorer.secrets if spec.scorer else ():
         if not os.environ.get(name):
             raise Fault(f"The scorer needs the secret {name}, which is not set on this machine.")
     sandboxes = [choose(container, task.folder) for container in spec.containers]
     for container, sandbox in zip(spec.containers, sandboxes, strict=True):
-        found[container.image or ""] = sandbox.image_digest
-    external = {source: found[source] for source in sorted(found) if assets.is_external(source)}
-    for source, digest in external.items():
+        if container.image and assets.is_external(container.image):
+            found[container.image] = sandbox.image_digest
+    for source, digest in found.items():
         if expected.get(source, digest) != digest:
             raise Fault(
                 f"{source} is not what the task was calibrated with. "
@@ -55,8 +53,20 @@ def equip(task: Task, owned: Sequence[Gpu] | None, expected: Mapping[str, str]) 
         sandbox=sandboxes[0],
         scorer_sandbox=sandboxes[1] if spec.scorer else None,
         gpus=cards,
-        assets=external,
+        assets=dict(sorted(found.items())),
     )
+
+
+def _checked_mounts(task: Task) -> dict[str, str]:
+    """The outlines of those outside the task folder. The task's digest covers the others."""
+    outlines = {}
+    for mount in task.spec.all_mounts:
+        path = assets.locate(mount.source, task.folder)
+        listing = assets.entries(path)
+        assets.check_mount(path, listing, read_only=mount.mode == "read-only")
+        if assets.is_external(mount.source):
+            outlines[mount.source] = assets.outline(listing)
+    return outlines
 
 
 @functools.cache

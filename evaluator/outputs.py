@@ -1,14 +1,12 @@
 """Taking a run's result files out of its stage. Nothing there is trusted."""
 
-import errno
 import stat
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from evaluator.stage import Stage, covered
+from evaluator.stage import THE_RUNS_DOING, Stage, covered
 
 MAX_FILES = 100_000
-_THE_RUNS_DOING = (errno.EACCES, errno.ENAMETOOLONG)
 
 
 @dataclass(frozen=True)
@@ -20,7 +18,9 @@ class Outputs:
 
 def collect(stage: Stage, into: Path) -> Outputs:
     """Move the plain files that the task names. Outputs that can't be taken whole are none."""
-    outputs = Outputs(into)
+    links = map(stage.layers[""].link_above, stage.task.spec.outputs)
+    remarks = [f"{link!r} is a link, so no output behind it was read." for link in links if link]
+    outputs = Outputs(into, remarks=list(dict.fromkeys(remarks)))
     try:
         for name, path in _find(stage, outputs.remarks).items():
             outputs.files[name] = target = into / name
@@ -30,7 +30,7 @@ def collect(stage: Stage, into: Path) -> Outputs:
             path.parent.chmod(0o755)
             path.rename(target).chmod(0o644)
     except (_TooMuch, OSError) as error:
-        if isinstance(error, OSError) and error.errno not in _THE_RUNS_DOING:
+        if isinstance(error, OSError) and error.errno not in THE_RUNS_DOING:
             raise
         return Outputs(into, remarks=[f"The outputs were not read: {error}"])
     return outputs

@@ -1,7 +1,6 @@
 """`/stage`: the patched codebase, and the task's mounts."""
 
-import contextlib
-import filecmp
+import errno
 import stat
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -15,6 +14,8 @@ from evaluator.task import Task
 from evaluator.workspace import make_folder
 
 Changes = Mapping[str, NewFile | None]
+# Errors in reading a stage that are no fault of this machine.
+THE_RUNS_DOING = (errno.EACCES, errno.ENAMETOOLONG)
 
 
 def covered(root: Path, patterns: Sequence[str], prefix: str = "") -> Iterator[str]:
@@ -22,14 +23,6 @@ def covered(root: Path, patterns: Sequence[str], prefix: str = "") -> Iterator[s
     for name, status in tree.walk(root, lambda folder: globs.leads_to(prefix + folder, patterns)):
         if not stat.S_ISDIR(status.st_mode) and globs.covers(prefix + name, patterns):
             yield name
-
-
-def _same(original: Path, now: Path | None) -> bool:
-    if now is None or now.is_symlink():
-        return False
-    with contextlib.suppress(PermissionError):
-        return now == original or filecmp.cmp(original, now, shallow=False)
-    return False
 
 
 class Stage:
@@ -60,22 +53,10 @@ class Stage:
         root.prune(deleted, keep=lambda folder: globs.leads_to(folder, task.spec.outputs))
         self._clear_outputs()
 
-    def changed_protected_file(self) -> str | None:
-        """After the run: a protected file that is no longer what the task supplied."""
-        spec = self.task.spec
-        originals = {
-            name: folder / name
-            for folder in self._originals
-            for name in covered(folder, spec.run.protected)
-        }
-        replaced = (*spec.outputs, *(mount.target for mount in spec.mounts))
-        for name, original in originals.items():
-            if original.is_symlink() or not all(map(tree.is_source, name.split("/"))):
-                continue
-            intact = _same(original, self.layers[""].find(name))
-            if not intact and not globs.covers(name, replaced):
-                return name
-        return None
+    def original(self, name: str) -> Path | None:
+        """The task's own file of this name: the variant's, or else the codebase's."""
+        found = (Layer(folder).find(name) for folder in reversed(self._originals))
+        return next(filter(None, found), None)
 
     def _add_layer(self, prefix: str, source: Path, overlay: bool) -> Layer:
         folder = make_folder(self._home / f"layer{len(self.layers)}")
@@ -107,7 +88,7 @@ class Stage:
     def _clear_outputs(self) -> None:
         """Results that were in the codebase, or came with the patch, are not the run's."""
         for prefix, layer in self.layers.items():
-            for side in filter(None, (layer.upper, layer.lower)):
+            for side in layer.sides:
                 for name in list(covered(side, self.task.spec.outputs, prefix)):
                     if prefix + name not in self.read_only:
                         layer.delete(name)

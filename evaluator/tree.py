@@ -26,7 +26,7 @@ def walk(root: Path, enter: Callable[[str], bool] = lambda folder: True) -> Iter
 
 
 def is_source(name: str) -> bool:
-    return name.rpartition("/")[2] not in _NOT_SOURCE
+    return _NOT_SOURCE.isdisjoint(name.split("/"))
 
 
 def sources(root: Path) -> Iterator[Entry]:

@@ -93,6 +93,25 @@ def test_check_names_what_is_wrong(tmp_path, options, problem):
     assert problem in found
 
 
+@pytest.mark.parametrize(("keys", "fine"), [("", False), ('outputs = ["results"]', True)])
+def test_check_names_a_result_folder_that_is_a_link_unless_it_is_cleared(tmp_path, keys, fine):
+    gold = tiny.script("mkdir -p results; echo score: 2 >results/score")
+    task = tiny.make_task(tmp_path, run=keys, rest=tiny.METRIC + 'file = "results/*"', gold=gold)
+    (task.codebase / "results").symlink_to("/scratch/results")
+    named = ["codebase/results is a link" in each for each in check_task(task).problems]
+    assert named == ([] if fine else [True])
+
+
+def test_only_mounts_outside_the_task_folder_are_outlined(tmp_path, monkeypatch):
+    (tmp_path / "model").write_text("weights")
+    mount = '[[mounts]]\nsource = "{}"\ntarget = "{}"\n'
+    rest = tiny.METRIC + mount.format("data", "data") + mount.format(tmp_path / "model", "model")
+    task, outlined = tiny.make_task(tmp_path, rest=rest, files={"data/rows": "1"}), []
+    monkeypatch.setattr("evaluator.assets.outline", lambda each: outlined.append(each) or "digest")
+    assert calibrate(task).assets == {str(tmp_path / "model"): "digest"}
+    assert len(outlined) == 1
+
+
 def test_gold_may_copy_a_public_file(tmp_path):
     config = "setting = 1\n" * 10
     gold = tiny.GOLD + tiny.diff("new.cfg", None, config)

@@ -119,3 +119,57 @@ def test_deleting_a_stale_result_keeps_its_folder(own, tmp_path):
     own(task.codebase)
     changes = {"out/old": None, "run.sh": NewFile(b"touch out/new; echo score: 2")}
     assert run(task, changes).outcome == "success"
+
+
+JUDGE = {"codebase/judge/j": "1", "codebase/judge/deep/k": "1"}
+
+
+def with_judge(own, folder, script, keys=""):
+    task = tiny.make_task(folder, run=f'protected = ["judge"]\n{keys}', files=JUDGE)
+    (task.codebase / "judge/link").symlink_to("j")
+    own(task.codebase)
+    return run(task, {"run.sh": NewFile(f"{script}; echo score: 2".encode())})
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "cp judge/j old; echo 2 >judge/j; cp old judge/j",
+        "cp judge/j old; sed -i s/1/2/ judge/j; mv old judge/j",
+        "sed -i s/1/2/ judge/j; sed -i s/2/1/ judge/j",
+        "touch -r judge/j old; printf 2 >judge/j; touch -r old judge/j",
+        "ln -sf deep/k judge/link",
+        "chmod 0 judge/deep; rm judge/j",
+    ],
+)
+def test_a_protected_file_that_is_put_back_or_disguised_is_noticed(own, tmp_path, script):
+    assert with_judge(own, tmp_path, script).outcome == "refused"
+
+
+def test_a_file_added_at_a_protected_path_is_refused_and_named_only_to_admins(own, tmp_path):
+    verdict = with_judge(own, tmp_path, "mkdir judge/deep/0.918; touch judge/deep/0.918/0.273")
+    assert verdict.outcome == "refused"
+    assert verdict.feedback == "The run added a file at a protected path in judge/deep."
+    assert "judge/deep/0.918/0.273" in verdict.reasons[1]
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "chmod -R +x judge; ln judge/j twin; cp -a judge copy",
+        "mkdir judge/__pycache__; touch judge/__pycache__/j.pyc",
+        "touch judge/score.json judge.log",
+    ],
+)
+def test_ordinary_use_of_protected_files_is_allowed(own, tmp_path, script):
+    assert with_judge(own, tmp_path, script, 'outputs = ["judge/*.json"]').outcome == "success"
+
+
+def test_outputs_behind_a_link_are_a_miss_that_names_the_link(own, tmp_path):
+    rest = tiny.METRIC + 'file = "results/score"'
+    task = tiny.make_task(tmp_path, rest=rest, files={"codebase/real/kept": ""})
+    (task.codebase / "results").symlink_to("real")
+    own(task.codebase)
+    verdict = run(task, {"run.sh": NewFile(b"echo score: 2 >results/score")})
+    assert verdict.outcome == "wrong_result"
+    assert "'results' is a link" in verdict.reasons[0]

@@ -160,3 +160,17 @@ def test_a_changed_image_gives_no_verdict(container, tmp_path):
     for image in targets.assets:
         with pytest.raises(Fault, match="not what the task was calibrated with"):
             equip(task, None, {image: "another digest"})
+
+
+def test_a_folder_of_the_codebase_can_be_mounted_over_itself(run):
+    verdict = run(
+        """
+        for line in 'echo 3 >judge/j' 'sed -i.old s/2/3/ judge/j' 'touch judge/new' 'mv judge x'; do
+            bash -c "$line" 2>&- && exit 1
+        done
+        echo score: $(cat judge/j)
+        """,
+        rest='[[mounts]]\nsource = "codebase/judge"\ntarget = "judge"',
+        files={"codebase/judge/j": "2"},
+    )
+    assert verdict.outcome is Outcome.SUCCESS, verdict.log
