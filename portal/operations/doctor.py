@@ -17,6 +17,7 @@ from evaluator.sandbox import selftest
 from evaluator.sandbox.backends import BACKENDS
 from evaluator.sandbox.job import Backend, first_line
 from evaluator.task import load_task
+from portal.operations.programs import redis_server
 
 _NAMESPACES = (
     "It needs unprivileged user namespaces. On Ubuntu 24.04, install apparmor-profiles and enable "
@@ -42,12 +43,6 @@ def examine(task_folders: Iterable[Path] = ()) -> list[Finding]:
         _try("GPUs", _gpus, required=False),
         *(_try(folder.resolve().name, partial(_task, folder)) for folder in task_folders),
     ]
-
-
-def redis_server() -> str:
-    if not (program := shutil.which("redis-server") or shutil.which("valkey-server")):
-        raise Fault("Redis is not installed. Run: sudo apt-get install redis-server")
-    return program
 
 
 def _try(name: str, check: Callable[[], str], *, required: bool = True) -> Finding:

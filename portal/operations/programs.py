@@ -1,6 +1,9 @@
 """The command lines of our own child processes."""
 
+import shutil
 import sys
+
+from evaluator.errors import Fault
 
 # -P: a folder named portal or evaluator in the current one must not stand in for ours.
 PYTHON = [sys.executable, "-P", "-m"]
@@ -11,6 +14,12 @@ _GRANIAN = (
     "--backpressure 1024 --backpressure-timeout 10000 "
     "--respawn-failed-workers --workers-kill-timeout 3"
 )
+
+
+def redis_server() -> str:
+    if not (program := shutil.which("redis-server") or shutil.which("valkey-server")):
+        raise Fault("Redis is not installed. Run: sudo apt-get install redis-server")
+    return program
 
 
 def web_server(address: str, port: int, processes: int) -> list[str]:

@@ -18,11 +18,11 @@ from portal import mail, staticfiles
 from portal.errors import Refusal
 from portal.operations import demo, retention
 from portal.operations.database import migrate_database
-from portal.operations.doctor import redis_server
-from portal.operations.programs import PYTHON, web_server
+from portal.operations.programs import PYTHON, redis_server, web_server
 from portal.operations.supervisor import Child, wait_or_kill
 from portal.workers.leftovers import remove_leftovers
-from portal.workers.periodic import Sweeper, every
+from portal.workers.periodic import every
+from portal.workers.sweeper import Sweeper
 
 
 def serve(*, host: str, port: int, workers: int, web_workers: int) -> None:
@@ -79,8 +79,12 @@ def _supervise(
 
 
 def _start_chores(site_url: str, ended: threading.Event) -> None:
+    def send_mail() -> None:
+        if not mail.send_pending(site_url):
+            ended.wait(60)
+
     every(settings.LEASE_SECONDS / 8, Sweeper(), ended)
-    every(2, lambda: mail.send_pending(site_url) or ended.wait(60), ended)
+    every(2, send_mail, ended)
     every(600, retention.clean_up_if_due, ended)
     every(600, remove_leftovers, ended)
 

@@ -15,10 +15,10 @@ from portal.tasks import adding, store
 from portal.tasks.models import TaskImport
 from portal.workers.periodic import survive
 
-Store = Callable[[], bool]
+Finish = Callable[[], bool]
 
 
-def run_evaluation(evaluation: Evaluation, gpus: Sequence[Gpu], stop: Callable[[], bool]) -> Store:
+def run_evaluation(evaluation: Evaluation, gpus: Sequence[Gpu], stop: Callable[[], bool]) -> Finish:
     if twin := _verdict_of_twin(evaluation):
         return lambda: verdicts.finish(evaluation, *twin)
     task = store.checkout(evaluation.version)
@@ -33,7 +33,7 @@ def run_evaluation(evaluation: Evaluation, gpus: Sequence[Gpu], stop: Callable[[
     return finish
 
 
-def run_import(request: TaskImport, gpus: Sequence[Gpu], stop: Callable[[], bool]) -> Store:
+def run_import(request: TaskImport, gpus: Sequence[Gpu], stop: Callable[[], bool]) -> Finish:
     def progress(line: str) -> None:
         survive(lambda: leases.note(request, line))
 

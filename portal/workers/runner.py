@@ -114,19 +114,19 @@ class Runner:
 
         try:
             if isinstance(work, Evaluation):
-                store = jobs.run_evaluation(work, self.abilities.gpus, stop)
+                finish = jobs.run_evaluation(work, self.abilities.gpus, stop)
             else:
-                store = jobs.run_import(work, self.abilities.gpus, stop)
+                finish = jobs.run_import(work, self.abilities.gpus, stop)
         except Stopped:
             self._insist(lambda: leases.give_back(work))
         except Exception as error:
             self._fail(work, error)
         else:
-            self._insist(lambda: self._store(work, store))
+            self._insist(lambda: self._finish(work, finish))
 
-    def _store(self, work: Claimed, store: jobs.Store) -> None:
+    def _finish(self, work: Claimed, finish: jobs.Finish) -> None:
         try:
-            if self._lost is not work and store():
+            if self._lost is not work and finish():
                 self._faulted.clear()
         except Exception as error:
             if outage(error) or isinstance(error, OSError):

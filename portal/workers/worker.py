@@ -19,10 +19,12 @@ from rq.serializers import JSONSerializer
 
 from portal.operations.database import is_up_to_date
 from portal.submissions.models import Worker
-from portal.workers.abilities import Abilities, own_gpus
+from portal.workers.abilities import Abilities
+from portal.workers.gpu_ownership import own_gpus
 from portal.workers.leftovers import remove_leftovers
-from portal.workers.periodic import Sweeper, every, survive
+from portal.workers.periodic import every, survive
 from portal.workers.runner import Runner
+from portal.workers.sweeper import Sweeper
 from portal.workers.wake import rq_queue
 
 logger = logging.getLogger(__name__)

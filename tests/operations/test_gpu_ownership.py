@@ -7,7 +7,7 @@ import pytest
 
 from evaluator import gpus
 from portal.errors import Refusal
-from portal.workers.abilities import own_gpus
+from portal.workers.gpu_ownership import own_gpus
 
 
 @pytest.fixture
