@@ -14,6 +14,7 @@ import click
 from evaluator.errors import NoVerdict
 from portal.errors import Refusal
 
+_SPACES = "\n\t\N{NO-BREAK SPACE}"
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
@@ -24,7 +25,7 @@ def print_json(data: Any) -> None:
 
 def say(text: str, *, err: bool = False) -> None:
     """Print text that a run or a patch may have written, without its control characters."""
-    safe = "".join(each if each.isprintable() or each in "\n\t" else "\ufffd" for each in text)
+    safe = "".join(each if each.isprintable() or each in _SPACES else "\ufffd" for each in text)
     click.echo(safe, err=err)
 
 

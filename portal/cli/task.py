@@ -88,6 +88,17 @@ def add(folder: Path, suite: str, on_workers: bool, as_json: bool) -> None:
     _show(report, summary, as_json)
 
 
+@task.command("add-starter")
+def add_starter() -> None:
+    """Add the starter suite: four small tasks on which people can try the site."""
+    with reporting_errors():
+        start_django()
+        from portal.tasks.starter import add_starter_suite
+
+        slugs = add_starter_suite().active_versions()
+    say(f"The suite starter has {', '.join(slugs)}.")
+
+
 @task.command("import-instructions")
 @click.argument("checkout", type=FOLDER)
 @click.option("--suite", default="rexbench", show_default=True)

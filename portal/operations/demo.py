@@ -1,21 +1,19 @@
 """`serve --demo`: the starter suite, two sign-ins, and sample agents that really get evaluated."""
 
-import dataclasses
 import io
 import secrets
 
 from django.conf import settings
 
-from evaluator.check import Report
 from evaluator.hints import HintLevel
-from evaluator.task import STARTER, load_task
 from portal import blobs
 from portal.accounts.models import User
 from portal.errors import Refusal
 from portal.lifecycle import intake
 from portal.submissions.models import Agent
-from portal.tasks import adding, samples
-from portal.tasks.models import Suite, TaskImport
+from portal.tasks import samples
+from portal.tasks.models import Suite
+from portal.tasks.starter import add_starter_suite
 
 ADMIN = "demo-admin@example.org"
 RESEARCHER = "demo-researcher@example.org"
@@ -58,31 +56,6 @@ def refuse_in_public() -> None:
             "This data folder has the demo's accounts, so it is not served on a public address. "
             f"Use another REXBENCH_DATA_DIR, or deactivate {ADMIN} and {RESEARCHER}."
         )
-
-
-def add_starter_suite() -> Suite:
-    suite, _ = Suite.objects.get_or_create(
-        slug="starter",
-        defaults={
-            "title": "Starter",
-            "description": "Four small research extensions that run in seconds on any machine. "
-            "Their gold solutions are public, so they are for trying the site out.",
-            "position": 1,
-            "hints_public": True,
-            "gold_public": True,
-        },
-    )
-    present = set(suite.tasks.values_list("slug", flat=True))
-    for slug in sorted(set(samples.task_slugs()) - present):
-        # Not validating them again spares every first start the wait.
-        seconds = load_task(STARTER / slug).targets.calibration["seconds"]
-        request = adding.draft_import(STARTER / slug, suite)
-        request.state = TaskImport.State.FINISHED
-        note = "It was validated by this project's tests, not on this machine."
-        report = Report(problems=[], warnings=[note], gold_seconds=seconds)
-        request.report = dataclasses.asdict(report)
-        adding.activate(request)
-    return suite
 
 
 def _account(email: str, name: str) -> User:

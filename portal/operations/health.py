@@ -14,13 +14,14 @@ from django.template.defaultfilters import filesizeformat
 from django.utils import timezone
 from redis import RedisError
 
-from portal import blobs, revision
-from portal.models import Mail, Work
+from portal import blobs
+from portal.models import Mail, Revision, Work
 from portal.submissions.models import Evaluation, Worker
 from portal.tasks.models import TaskImport
 from portal.workers.wake import rq_queue
 
 _ROOM_FOR_UPLOADS = 2 << 30
+_Examination = Callable[[], tuple[bool, str]]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,15 +32,21 @@ class Check:
 
 
 def examine() -> list[Check]:
-    checks = (_database, _store, _redis, _disk, _workers, _queue, _leases, _parked, _mail)
-    return [_run(check) for check in checks]
+    database = _run(_database)
+    # A database that has gone silent would make each of these wait for its own timeout.
+    run_query = _run if database.ok else _unknown
+    return [
+        database,
+        *map(_run, (_store, _redis, _disk)),
+        *map(run_query, (_workers, _queue, _leases, _parked, _mail)),
+    ]
 
 
 def online_workers() -> QuerySet[Worker]:
     return Worker.objects.filter(seen_at__gt=timezone.now() - timedelta(0, settings.LEASE_SECONDS))
 
 
-def _run(check: Callable[[], tuple[bool, str]]) -> Check:
+def _run(check: _Examination) -> Check:
     try:
         ok, detail = check()
     except (DatabaseError, OSError, RedisError) as error:
@@ -47,8 +54,13 @@ def _run(check: Callable[[], tuple[bool, str]]) -> Check:
     return Check(name=check.__name__.strip("_"), ok=ok, detail=detail)
 
 
+def _unknown(check: _Examination) -> Check:
+    return Check(name=check.__name__.strip("_"), ok=False, detail="Unknown without the database.")
+
+
 def _database() -> tuple[bool, str]:
-    revision.current()
+    if Revision._meta.db_table not in connection.introspection.table_names():
+        return False, "It holds no site. Start `rexbench serve`, or check REXBENCH_DATA_DIR."
     return True, f"{connection.display_name} answers."
 
 

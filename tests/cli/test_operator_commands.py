@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+from portal.tasks import samples
 from tests import tiny
 
 
@@ -65,6 +66,21 @@ def test_a_task_goes_from_a_template_to_the_site(rexbench, tmp_path):
     refused = rexbench("task", "add", "tiny", "--suite", "mine", "--json")
     assert refused.returncode == 1
     assert "Gold gives wrong_result" in json.loads(refused.stdout)["problems"][0]
+
+
+def test_health_says_in_plain_text_that_there_is_no_site_yet(rexbench):
+    done = rexbench("health")
+    assert done.returncode == 1
+    assert "Start `rexbench serve`" in done.stdout
+    assert "no such table" not in done.stdout
+    assert "B free in" in done.stdout
+    assert "\ufffd" not in done.stdout
+
+
+def test_the_starter_suite_can_be_added_without_the_demo(rexbench):
+    first, again = (rexbench("task", "add-starter") for _ in range(2))
+    assert (first.returncode, again.returncode, first.stdout) == (0, 0, again.stdout)
+    assert all(slug in first.stdout for slug in samples.task_slugs())
 
 
 def test_an_account_is_added_once(rexbench):
