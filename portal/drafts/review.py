@@ -11,16 +11,15 @@ from typing import Any
 
 from portal.drafts.models import Draft, DraftFile
 from portal.lifecycle import intake
-from portal.submissions.checks import check_patches
+from portal.submissions.checks import Check, check_patches
 from portal.submissions.grid import Place
-from portal.submissions.models import PatchCheck
 from portal.submissions.stored import usage_in
 from portal.tasks.models import TaskVersion
+from portal.uploads.layout import first_few
 from portal.uploads.usage import Usage
 
 # How long one request works on patches, and again on logs. What is left falls to the next.
 SLICE_SECONDS = 0.4
-_MOST_PROBLEMS_OF_A_KIND = 20
 
 
 @dataclass(slots=True)
@@ -34,7 +33,7 @@ class File:
     place: Place
     usage: dict[str, Any] | None
     logs: list["File"]
-    check: PatchCheck | None = None
+    check: Check | None = None
 
     @property
     def status(self) -> str:
@@ -88,8 +87,8 @@ class Review:
     @property
     def problems(self) -> list[str]:
         return [
-            *_some([conflict(place, claims) for place, claims in self.conflicts.items()]),
-            *_some([_unplaced(patch) for patch in self.unplaced]),
+            *first_few([conflict(place, claims) for place, claims in self.conflicts.items()]),
+            *first_few([_unplaced(patch) for patch in self.unplaced]),
             *self.draft.notes,
         ]
 
@@ -163,8 +162,3 @@ def _unplaced(patch: File) -> str:
     if patch.place.task:
         return f"{patch.name} is left out: this site does not evaluate {patch.place.task} now."
     return f"{patch.name} is left out: its name does not say clearly which task it is for."
-
-
-def _some(problems: list[str]) -> list[str]:
-    extra = len(problems) - _MOST_PROBLEMS_OF_A_KIND
-    return problems[:_MOST_PROBLEMS_OF_A_KIND] + [f"{extra:,} more are like that."] * (extra > 0)

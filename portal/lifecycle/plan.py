@@ -13,7 +13,7 @@ from portal.accounts.models import User
 from portal.lifecycle.patches import Overlap, Patch, RunKey, find_overlap
 from portal.submissions.models import Agent
 from portal.submissions.quota import Quota, quota_of
-from portal.tasks.models import Edition, Suite, Task, TaskVersion
+from portal.tasks.models import Edition, Suite, TaskVersion
 
 MAX_RUNS = 300
 _EMPTY_FILE = hashlib.sha256().hexdigest()
@@ -39,9 +39,7 @@ def plan(
     framework: str = "",
     model: str = "",
 ) -> Plan:
-    edition = suite.edition
-    tasks = list(suite.tasks.select_related("version").defer("paper", "version__public"))
-    versions = {task.slug: task.version for task in tasks if task.version and not task.retired}
+    edition, versions = suite.edition, suite.active_versions()
     runs: dict[RunKey, dict[str, Patch]] = defaultdict(dict)
     for patch in patches:
         runs[HintLevel(patch.hint_level), patch.run][patch.task] = patch
@@ -54,7 +52,7 @@ def plan(
     used = [versions[patch.task] for patch in kept if patch.task in versions]
 
     quota = quota_of(owner, suite)
-    refusals = list(_suite_refusals(suite, tasks, scored))
+    refusals = list(_suite_refusals(suite, len(versions), scored))
     if versions:
         refusals += _shape_refusals(patches, runs, repeated, versions)
         refusals += overlap.refusals
@@ -107,13 +105,12 @@ def account_refusals(
         )
 
 
-def _suite_refusals(suite: Suite, tasks: Sequence[Task], scored: bool) -> Iterator[str]:
-    active = sum(task.active for task in tasks)
+def _suite_refusals(suite: Suite, active: int, scored: bool) -> Iterator[str]:
     if not active:
         yield f"{suite} can't be evaluated on this site yet: none of its tasks is active."
-    elif scored and suite.complete_only and active < len(tasks):
+    elif scored and suite.complete_only and active < (listed := suite.tasks.count()):
         yield (
-            f"{suite} takes scored submissions only when all {len(tasks)} tasks are active, "
+            f"{suite} takes scored submissions only when all {listed} tasks are active, "
             f"and {active} are. Trials are open."
         )
 

@@ -83,7 +83,8 @@ def _update_edition(suite: Suite) -> None:
     if edition and tasks == set(edition.tasks.values_list("pk", flat=True)):
         return
     if not edition or _is_ranked(edition):
-        edition = Edition.objects.create(suite=suite, number=edition.number + 1 if edition else 1)
+        suite.editions.create(number=edition.number + 1 if edition else 1).tasks.set(tasks)
+        return
     previous = suite.editions.filter(number=edition.number - 1).first()
     if previous and _is_still_valid(previous, tasks):
         # The change was undone before anyone scored under it.

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from evaluator.forecast import forecast
 from portal import blobs
@@ -9,31 +10,42 @@ from portal.submissions.models import PatchCheck
 from portal.tasks import store
 from portal.tasks.models import TaskVersion
 
-Checks = dict[tuple[int, str], PatchCheck]
+
+class Check(NamedTuple):
+    """A row of `PatchCheck`. Hundreds load far faster as these than as models."""
+
+    outcome: str
+    touched: list[str]
+    fingerprint: str
+    feedback: str
+    repairs: list[str]
+    warnings: list[str]
+
+
+Checks = dict[tuple[int, str], Check]
 
 
 def check_patches(pairs: Iterable[tuple[TaskVersion, str]], seconds: float | None = None) -> Checks:
     """By version and stored patch. With `seconds`, only what is known by then."""
     wanted = {(version.pk, digest): version for version, digest in pairs}
     known = PatchCheck.objects.filter(patch__in={digest for _, digest in wanted})
-    checks = {key: each for each in known if (key := (each.version_id, each.patch)) in wanted}
+    rows = known.values_list("version", "patch", *Check._fields)
+    checks = {row[:2]: Check._make(row[2:]) for row in rows if row[:2] in wanted}
     began, new = time.monotonic(), []
-    for key, version in wanted.items():
-        if key not in checks:
+    for (pk, digest), version in wanted.items():
+        if (pk, digest) not in checks:
             if seconds is not None and time.monotonic() - began >= seconds:
                 break
-            checks[key] = _check(version, key[1])
-            new.append(checks[key])
+            check = checks[pk, digest] = _check(version, digest)
+            new.append(PatchCheck(version=version, patch=digest, **check._asdict()))
     PatchCheck.objects.bulk_create(new, ignore_conflicts=True)
     return checks
 
 
-def _check(version: TaskVersion, digest: str) -> PatchCheck:
+def _check(version: TaskVersion, digest: str) -> Check:
     task = store.checkout(version)
     patched = task.apply(blobs.read(digest))
-    return PatchCheck(
-        version=version,
-        patch=digest,
+    return Check(
         outcome=patched.outcome or "",
         touched=list(patched.touched),
         fingerprint=patched.fingerprint,

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from evaluator.hints import HintLevel
 from portal.uploads import names
@@ -14,8 +15,7 @@ Cell = tuple[str, HintLevel, int]
 _MOST_PROBLEMS_OF_A_KIND = 20
 
 
-@dataclass(frozen=True)
-class Slot:
+class Slot(NamedTuple):
     task: str
     hint_level: HintLevel
     run: int
@@ -65,9 +65,9 @@ def arrange(files: Iterable[UploadFile], tasks: Sequence[str]) -> Layout:
         spare_logs=logs.spare,
         problems=[
             *([] if patches else [_no_patches(files)]),
-            *_some([_conflict(group) for group in conflicts]),
-            *_some([_unplaced(patch, readings[patch], tasks) for patch in unplaced]),
-            *_some(_guesses(placed.values())),
+            *first_few([_conflict(group) for group in conflicts]),
+            *first_few([_unplaced(patch, readings[patch], tasks) for patch in unplaced]),
+            *first_few(_guesses(placed.values())),
         ],
     )
 
@@ -142,6 +142,6 @@ def _guesses(readings: Iterable[Reading]) -> list[str]:
     return list(notes.values())
 
 
-def _some(problems: list[str]) -> list[str]:
+def first_few(problems: list[str]) -> list[str]:
     extra = len(problems) - _MOST_PROBLEMS_OF_A_KIND
     return problems[:_MOST_PROBLEMS_OF_A_KIND] + [f"{extra:,} more are like that."] * (extra > 0)
