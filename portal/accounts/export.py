@@ -5,7 +5,6 @@ Attempts are left out: a passing run measures the gold values.
 """
 
 import io
-import json
 import re
 import zipfile
 from collections import defaultdict
@@ -14,15 +13,17 @@ from pathlib import PureWindowsPath
 from typing import Any
 
 from allauth.socialaccount.models import SocialAccount
-from django.core.serializers.json import DjangoJSONEncoder
 from django.db.models import F
+from pydantic_core import to_json
 
 from portal import blobs
 from portal.accounts.models import User
-from portal.submissions.access import shows_recall
-from portal.submissions.models import Evaluation, Submission
+from portal.submissions.access import showing_recall
+from portal.submissions.models import Submission
 
 Member = tuple[str, Iterable[bytes]]
+# The _COLUMNS of an evaluation, by name.
+Row = Any
 
 _PROFILE = ("email", "name", "affiliation", "approved", "date_joined", "last_login")
 _AGENT = ("framework", "model", "published", "paper_url", "code_url", "hidden_reason")
@@ -34,6 +35,8 @@ _EVALUATION = (
     *("state", "outcome", "feedback", "exception", "repairs", "files_touched", "patch_name"),
     *("cost_usd", "prompt_tokens", "output_tokens", "turns", "agent_seconds"),
 )
+_PLACE = ("run__hint_level", "run__number", "task__slug")
+_COLUMNS = ("run__submission", *_PLACE, "current", "patch", "logs", "file_recall", *_EVALUATION)
 
 
 def archive(user: User) -> Iterator[bytes]:
@@ -44,13 +47,17 @@ def archive(user: User) -> Iterator[bytes]:
             with writer.open(name, "w") as member:
                 for chunk in chunks:
                     member.write(chunk)
-                    yield pipe.drain()
+                    if pipe.is_full():
+                        yield pipe.drain()
     yield pipe.drain()
 
 
 class _Pipe(io.BytesIO):
     def tell(self) -> int:
         raise io.UnsupportedOperation  # Tells ZipFile never to go back.
+
+    def is_full(self) -> bool:
+        return super().tell() >= blobs.CHUNK // 2
 
     def drain(self) -> bytes:
         content = self.getvalue()
@@ -62,16 +69,17 @@ class _Pipe(io.BytesIO):
 def _members(user: User) -> Iterator[Member]:
     yield "profile.json", _json(_profile(user))
     yield "agents.json", _json(list(user.agents.order_by("pk").values(*_AGENT)))
+    with_recall = set(showing_recall().filter(agent__owner=user).values_list("pk", flat=True))
     evaluations = defaultdict(list)
-    for evaluation in user.evaluations.prefetch_related("run", "task"):
-        evaluations[evaluation.run.submission_id].append(evaluation)
+    for row in user.evaluations.order_by(*_PLACE, "pk").values_list(*_COLUMNS, named=True):
+        evaluations[row.run__submission].append(row)
     submissions = Submission.objects.filter(agent__owner=user)
     for submission in submissions.select_related("agent", "edition__suite"):
-        folder = f"submissions/{submission.pk}"
-        own = sorted(evaluations[submission.pk], key=lambda each: (_slot(each), each.pk))
-        yield f"{folder}/submission.json", _json(_submission(submission, own))
+        folder, rows = f"submissions/{submission.pk}", evaluations.pop(submission.pk, [])
+        fields = (*_EVALUATION, "file_recall") if submission.pk in with_recall else _EVALUATION
+        yield f"{folder}/submission.json", _json(_submission(submission, rows, fields))
         # The newest row of a slot has its files, even while it waits to become the current one.
-        for slot, newest in {_slot(each): each for each in own}.items():
+        for slot, newest in {_slot(row): row for row in rows}.items():
             for name, digest in _files(newest).items():
                 yield f"{folder}/{slot}/{name}", _content(digest)
 
@@ -86,8 +94,7 @@ def _profile(user: User) -> dict[str, Any]:
     }
 
 
-def _submission(submission: Submission, evaluations: list[Evaluation]) -> dict[str, Any]:
-    fields = (*_EVALUATION, "file_recall") if shows_recall(submission) else _EVALUATION
+def _submission(submission: Submission, rows: list[Row], fields: Iterable[str]) -> dict[str, Any]:
     return {
         **_pick(submission, _SUBMISSION),
         "suite": submission.edition.suite.slug,
@@ -95,25 +102,25 @@ def _submission(submission: Submission, evaluations: list[Evaluation]) -> dict[s
         "model": submission.agent.model,
         "evaluations": [
             {
-                "task": each.task.slug,
-                "hint_level": each.run.hint_level,
-                "run": each.run.number,
-                **_pick(each, fields),
+                "task": row.task__slug,
+                "hint_level": row.run__hint_level,
+                "run": row.run__number,
+                **_pick(row, fields),
             }
-            for each in evaluations
-            if each.current
+            for row in rows
+            if row.current
         ],
     }
 
 
-def _slot(evaluation: Evaluation) -> str:
-    return f"{evaluation.run.hint_level}/run{evaluation.run.number}/{evaluation.task.slug}"
+def _slot(row: Row) -> str:
+    return f"{row.run__hint_level}/run{row.run__number}/{row.task__slug}"
 
 
-def _files(evaluation: Evaluation) -> dict[str, str]:
+def _files(row: Row) -> dict[str, str]:
     """Digests by file name. The logs' names came from an upload, so none is taken as a path."""
-    files = {"agent.patch": evaluation.patch} if evaluation.patch else {}
-    for path, digest in evaluation.logs.items():
+    files = {"agent.patch": row.patch} if row.patch else {}
+    for path, digest in row.logs.items():
         name = re.sub(r"[^\w.-]", "_", PureWindowsPath(path).name)[-120:].rstrip(".") or "log"
         while name.lower() in map(str.lower, files):
             name = f"_{name}"
@@ -126,7 +133,7 @@ def _pick(row: object, fields: Iterable[str]) -> dict[str, Any]:
 
 
 def _json(value: object) -> list[bytes]:
-    return [json.dumps(value, cls=DjangoJSONEncoder, indent=2).encode() + b"\n"]
+    return [to_json(value, indent=2), b"\n"]
 
 
 def _content(digest: str) -> Iterator[bytes]:

@@ -1,6 +1,6 @@
 """Ending a submission early, and deciding what the public sees of an agent."""
 
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from evaluator.verdict import Outcome, file_recall
@@ -14,11 +14,15 @@ State = Evaluation.State
 _THE_OWNERS = Q(current=True) | Q(replaces__outcome=Outcome.MISSING_PATCH)
 
 
-def would_withdraw(submission: Submission) -> bool:
+def withdrawable() -> Q:
     """Once a result has been seen, cancelling must not be a way to take it back."""
-    ran = _evaluations(submission).filter(attempt__gt=0)
-    running = submission.state == Submission.State.RUNNING
-    return running and not ran.exclude(outcome__in=("", Outcome.CANCELLED)).exists()
+    ran = Evaluation.objects.filter(run__submission=OuterRef("pk"), attempt__gt=0)
+    seen = Exists(ran.exclude(outcome__in=("", Outcome.CANCELLED)))
+    return Q(~seen, state=Submission.State.RUNNING)
+
+
+def would_withdraw(submission: Submission) -> bool:
+    return Submission.objects.filter(withdrawable(), pk=submission.pk).exists()
 
 
 def can_cancel(submission: Submission) -> bool:
@@ -59,12 +63,8 @@ def set_published(agent: Agent, published: bool) -> None:
         agent.save(update_fields=["published"])
 
 
-def _evaluations(submission: Submission) -> QuerySet[Evaluation]:
-    return Evaluation.objects.filter(run__submission=submission)
-
-
 def _unfinished(submission: Submission) -> QuerySet[Evaluation]:
-    return _evaluations(submission).filter(outcome="")
+    return Evaluation.objects.filter(run__submission=submission, outcome="")
 
 
 def _stop(submission: Submission, *, everything: bool) -> None:

@@ -3,7 +3,7 @@
 from typing import Any, TypeVar, cast
 from uuid import UUID
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.http import Http404, HttpRequest
 
 from evaluator.verdict import Outcome
@@ -56,14 +56,17 @@ def _submissions() -> QuerySet[Submission]:
     return Submission.objects.select_related("agent", "edition__suite")
 
 
-def shows_recall(submission: Submission) -> bool:
+def showing_recall() -> QuerySet[Submission]:
     """File recall tells which files gold touches, so it is only for work that is bound to count.
 
     A patch that does not apply has its recall at once, while the submission can still be withdrawn.
     """
-    if submission.state == Submission.State.RUNNING:
-        return submission.scored and not closing.would_withdraw(submission)
-    return submission.scored and submission.state == Submission.State.FINISHED
+    gone = Q(state=Submission.State.WITHDRAWN) | closing.withdrawable()
+    return Submission.objects.filter(~gone, scored=True)
+
+
+def shows_recall(submission: Submission) -> bool:
+    return showing_recall().filter(pk=submission.pk).exists()
 
 
 def readable_output(evaluation: Evaluation) -> str:

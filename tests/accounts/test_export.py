@@ -128,6 +128,7 @@ def test_queries_do_not_grow_with_the_account(client, agent, suite):
     counts = []
     for _ in range(2):
         make_submission(agent, suite, [["success"]] * 3)
+        make_submission(agent, suite, [[{"state": "queued"}]], state="running")
         with CaptureQueriesContext(connection) as queries:
             download(client)
         counts.append(len(queries))
