@@ -1,6 +1,5 @@
 """Uploading, correcting and submitting drafts with a token."""
 
-from typing import Any
 from uuid import UUID
 
 from django.http import HttpRequest
@@ -8,6 +7,7 @@ from ninja import Router, Status
 
 from evaluator.hints import HintLevel
 from portal.accounts.tokens import token_auth
+from portal.api import Json
 from portal.drafts import access, adding, editing, submitting
 from portal.drafts.review import review
 from portal.drafts.schemas import DraftOut, PlaceIn, SubmitIn, detail
@@ -18,7 +18,6 @@ from portal.submissions.receiving import receive
 from portal.submissions.schemas import FILE, FILES, multipart
 
 router = Router(tags=["Drafts"], auth=token_auth)
-Json = dict[str, Any]
 
 _PATHS = {
     "type": "array",

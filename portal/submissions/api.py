@@ -1,6 +1,5 @@
 """Following, cancelling and publishing submissions with a token."""
 
-from typing import Any
 from uuid import UUID
 
 from django.http import HttpRequest, HttpResponse
@@ -8,7 +7,7 @@ from ninja import Router
 
 from evaluator.hints import HintLevel
 from portal.accounts.tokens import token_auth
-from portal.api import api
+from portal.api import Json, api
 from portal.lifecycle import closing
 from portal.submissions import access, filling, results
 from portal.submissions.access import token_holder
@@ -25,7 +24,6 @@ from portal.submissions.schemas import (
 )
 
 router = Router(tags=["Submissions"], auth=token_auth)
-Json = dict[str, Any]
 
 
 @api.exception_handler(access.NotFound)
