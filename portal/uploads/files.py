@@ -6,17 +6,15 @@ import posixpath
 import tempfile
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import IO
+from typing import IO, NamedTuple
 
 from portal.uploads import limits, names
 
 CHUNK = 1 << 18
 
 
-@dataclass(frozen=True)
-class UploadFile:
+class UploadFile(NamedTuple):
     name: str
     path: Path
     size: int
@@ -54,7 +52,7 @@ class Store:
 
     def keep_in_place(self, name: str, path: Path) -> UploadFile:
         self.expect(name, size=path.stat().st_size)
-        with path.open("rb") as stream:
+        with path.open("rb", buffering=0) as stream:
             return self._measure(name, path, chunks_of(stream))
 
     def discard(self) -> None:
@@ -95,5 +93,5 @@ def with_unique_names(files: Iterable[UploadFile]) -> list[UploadFile]:
                 name = posixpath.join(folder, f"{stem} ({uses[file.name]}){base[len(stem) :]}")
                 uses[file.name] += name in taken
             taken.add(name)
-        unique.append(replace(file, name=name))
+        unique.append(file._replace(name=name))
     return unique

@@ -52,11 +52,11 @@ def _telling_folders(folder: Path, tasks: Sequence[str]) -> str:
 
 
 def _walk(root: Path, prefix: str) -> Iterator[tuple[str, Path]]:
-    visited = set()
+    # A link may lead round in a circle, or up and out to the whole disk.
+    visited = set(map(str, root.resolve().parents))
     for folder, subfolders, files in os.walk(root, onerror=_raise, followlinks=True):
         real = os.path.realpath(folder)
-        # A link may lead round in a circle, or up and out to the whole disk.
-        if real in visited or Path(real) in root.resolve().parents:
+        if real in visited:
             subfolders.clear()
             continue
         visited.add(real)
@@ -64,11 +64,11 @@ def _walk(root: Path, prefix: str) -> Iterator[tuple[str, Path]]:
             (name for name in subfolders if not names.is_clutter(name)),
             key=lambda name: (os.path.islink(os.path.join(folder, name)), name),
         )
+        inside = folder.removeprefix(str(root)).replace(os.sep, "/")
         for name in sorted(files):
-            path = Path(folder, name)
             wanted = names.is_patch(name) or names.is_log(name) or names.is_archive(name)
-            if wanted and not names.is_clutter(name) and path.is_file():
-                yield f"{prefix}/{path.relative_to(root).as_posix()}", path
+            if wanted and not names.is_clutter(name) and (path := Path(folder, name)).is_file():
+                yield f"{prefix}/{inside}/{name}", path
 
 
 def _raise(error: OSError) -> None:

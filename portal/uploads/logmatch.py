@@ -57,14 +57,14 @@ class LogMatcher:
 
 
 def _descriptions(name: str, reading: Reading) -> Iterable[_Key]:
-    said = (reading.task, reading.level, reading.run)
+    folder, said = posixpath.dirname(name), (reading.task, reading.level, reading.run)
     yield "stem", names.stem(name).lower()
     yield "same", *said
     # A log may spell out the level and run that its patch leaves unsaid, and the other way round.
     spellings = (reading.task, None), (reading.level or "default", None)
     runs = (1 if reading.run is None else reading.run, None)
     for partly in itertools.product(*spellings, runs):
-        yield "folder", posixpath.dirname(name), *partly
+        yield "folder", folder, *partly
         yield "any", *partly
 
 

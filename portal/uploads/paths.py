@@ -5,10 +5,10 @@ neighbour in nothing else (`gpt_run1` beside `gpt_run2`). The innermost one wins
 copy earlier results into later ones. The file's own name must agree with its folders.
 """
 
+import functools
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from evaluator.hints import HintLevel
 from portal.uploads import names
@@ -19,8 +19,7 @@ T = TypeVar("T")
 _DEEPEST = 24
 
 
-@dataclass(frozen=True)
-class Reading:
+class Reading(NamedTuple):
     """None where the path is silent."""
 
     task: str | None = None
@@ -52,17 +51,19 @@ class PathReader:
         self._series_of_levels = {
             words for words in self._series if len({levels for levels, _ in variants[words]}) > 1
         }
+        # A patch and its logs lie in the same folders.
+        self._known_folders = functools.cache(self._read_folders)
 
     def read(self, name: str) -> Reading:
         *folders, base = _split(name)
         stem = names.stem(base)
         folders, phrase = self._without_agent(folders, stem)
         try:
-            return _with_file_name(self._read_folders(folders), stem, phrase)
+            return _with_file_name(self._known_folders(*folders), stem, phrase)
         except _Ambiguous as error:
             return Reading(ambiguity=str(error))
 
-    def _read_folders(self, folders: list[str]) -> Reading:
+    def _read_folders(self, *folders: str) -> Reading:
         tasks: list[str] = []
         levels: list[HintLevel] = []
         runs: list[int] = []

@@ -2,7 +2,6 @@
 
 import io
 from collections.abc import Iterable
-from dataclasses import replace
 from pathlib import Path
 from typing import IO
 
@@ -75,13 +74,19 @@ def _read_archive(name: str, stream: IO[bytes], store: Store) -> list[UploadFile
 
 
 def _named(archive: str, files: list[UploadFile], *, alone: bool) -> list[UploadFile]:
-    """An archive's name counts as a folder if it sets it apart, or gives a level or a run."""
+    """An archive's name counts as a folder if it sets it apart, or may give what its files lack."""
     folder = names.stem(archive).strip(".")
-    if not folder or (alone and not is_telling_archive(folder)):
+    if not folder or (alone and not is_telling_archive(folder) and not _is_one_attempt(files)):
         return files
     if all(file.name.startswith(f"{folder}/") for file in files):
         return files
-    return [replace(file, name=names.clean(f"{folder}/{file.name}")) for file in files]
+    return [file._replace(name=names.clean(f"{folder}/{file.name}")) for file in files]
+
+
+def _is_one_attempt(files: list[UploadFile]) -> bool:
+    """As when the contents of one task's folder are packed: its name is then only the archive's."""
+    patches = [file.name for file in files if names.is_patch(file.name)]
+    return len(patches) == 1 and "/" not in patches[0]
 
 
 def _is_useful(name: str) -> bool:

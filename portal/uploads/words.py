@@ -35,30 +35,31 @@ class Phrase:
 
     items: tuple[Meaning | str, ...]
 
-    @property
+    @functools.cached_property
     def tasks(self) -> list[str]:
         return list(dict.fromkeys(item.slug for item in self.items if isinstance(item, Task)))
 
-    @property
+    @functools.cached_property
     def levels(self) -> list[HintLevel]:
         return list(dict.fromkeys(item for item in self.items if isinstance(item, HintLevel)))
 
-    @property
+    @functools.cached_property
     def runs(self) -> list[int]:
         return list(dict.fromkeys(item for item in self.items if isinstance(item, int)))
 
-    @property
+    @functools.cached_property
     def other_words(self) -> tuple[str, ...]:
         return tuple(item for item in self.items if type(item) is str)
 
-    @property
+    @functools.cached_property
     def is_exact(self) -> bool:
         """Whether it names tasks, levels or runs, and nothing else."""
         return bool(self.items) and not self.other_words
 
 
-def words_of(name: str) -> list[str]:
-    return _WORD.findall(_COPY_NUMBER.sub("", name).casefold())
+@functools.lru_cache(maxsize=200)
+def words_of(name: str) -> tuple[str, ...]:
+    return tuple(_WORD.findall(_COPY_NUMBER.sub("", name).casefold()))
 
 
 class Vocabulary:
@@ -77,29 +78,26 @@ class Vocabulary:
         ]
         self._meanings = {"".join(words_of(text)): meaning for text, meaning in spellings}
         # Two slugs may differ only in their hyphens.
-        self._spelled_out = {tuple(words_of(slug)): Task(slug) for slug in tasks}
+        self._spelled_out = {words_of(slug): Task(slug) for slug in tasks}
         self._beginnings = {key[:n] for key in self._meanings for n in range(len(key) + 1)}
-        self._slugs = set(tasks)
-        self._known: dict[str, Phrase] = {}
+        self._known = {slug: Phrase((Task(slug),)) for slug in tasks}
 
     def read(self, name: str) -> Phrase:
-        if name in self._slugs:
-            return Phrase((Task(name),))
         if name not in self._known:
             self._known[name] = self.read_words(words_of(name))
         return self._known[name]
 
-    def read_words(self, words: list[str]) -> Phrase:
+    def read_words(self, words: tuple[str, ...]) -> Phrase:
         return Phrase(tuple(self._items(words)))
 
-    def _items(self, words: list[str]) -> Iterator[Meaning | str]:
+    def _items(self, words: tuple[str, ...]) -> Iterator[Meaning | str]:
         start = 0
         while start < len(words):
             item, start = self._longest_match(words, start)
             if item not in _FILLERS:
                 yield item
 
-    def _longest_match(self, words: list[str], start: int) -> tuple[Meaning | str, int]:
+    def _longest_match(self, words: tuple[str, ...], start: int) -> tuple[Meaning | str, int]:
         best: tuple[Meaning | str, int] = words[start], start + 1
         number = words[start + 1] if words[start] == "run" and start + 1 < len(words) else ""
         if number.isdecimal() and int(number) <= limits.MAX_RUN:
@@ -110,7 +108,7 @@ class Vocabulary:
             if joined not in self._beginnings:
                 break
             if joined in self._meanings and end >= best[1]:
-                best = self._spelled_out.get(tuple(words[start:end]), self._meanings[joined]), end
+                best = self._spelled_out.get(words[start:end], self._meanings[joined]), end
         return best
 
 

@@ -42,5 +42,5 @@ def test_files_that_would_not_be_sent_are_not_held_to_the_limits(tmp_path, monke
 
 
 def test_an_archive_is_unpacked(tmp_path):
-    (tmp_path / "up.zip").write_bytes(as_zip({"alpha.patch": b"x"}))
-    assert names(tmp_path / "up.zip", tmp_path) == ["alpha.patch"]
+    (tmp_path / "up.zip").write_bytes(as_zip({"alpha/agent.patch": b"x"}))
+    assert names(tmp_path / "up.zip", tmp_path) == ["alpha/agent.patch"]

@@ -157,10 +157,17 @@ def test_files_of_one_name_are_all_kept(read):
 
 
 def test_an_archives_name_counts_if_it_says_something(read):
-    content = as_zip({"a.patch": b""})
-    assert list(read(("results.zip", content))) == ["a.patch"]
-    assert list(read(("hints_run2.zip", content))) == ["hints_run2/a.patch"]
-    assert list(read(("x.zip", content), ("y.zip", content))) == ["x/a.patch", "y/a.patch"]
+    content = as_zip({"a/p.diff": b""})
+    assert list(read(("results.zip", content))) == ["a/p.diff"]
+    assert list(read(("hints_run2.zip", content))) == ["hints_run2/a/p.diff"]
+    assert list(read(("x.zip", content), ("y.zip", content))) == ["x/a/p.diff", "y/a/p.diff"]
+
+
+def test_an_archive_of_one_patch_stands_for_its_tasks_folder(read):
+    one = as_zip({"agent.patch": b"", "logs/agent.log": b""})
+    assert list(read(("cogs.zip", one))) == ["cogs/agent.patch", "cogs/logs/agent.log"]
+    two = as_zip({"cogs.patch": b"", "othello.patch": b""})
+    assert list(read(("cogs.zip", two))) == ["cogs.patch", "othello.patch"]
 
 
 def test_an_archive_inside_a_folder_stays_closed(read):
@@ -238,6 +245,6 @@ def test_a_log_that_quotes_a_prediction_is_still_a_log(read):
 
 @pytest.mark.parametrize(("archive", "folder"), [("gpt5_hints", "gpt5_hints/"), ("gpt5", "")])
 def test_an_archives_name_is_kept_if_it_mentions_a_hint_level(tmp_path, archive, folder):
-    packed = io.BytesIO(as_zip({"cogs.patch": b"patch"}))
+    packed = io.BytesIO(as_zip({"cogs/agent.patch": b"patch"}))
     [file] = unpack([(f"{archive}.zip", packed)], tmp_path)
-    assert file.name == f"{folder}cogs.patch"
+    assert file.name == f"{folder}cogs/agent.patch"
