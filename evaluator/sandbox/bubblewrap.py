@@ -9,7 +9,7 @@ from pathlib import Path
 
 from evaluator import assets
 from evaluator.errors import Fault
-from evaluator.sandbox import host
+from evaluator.sandbox import host, selftest
 from evaluator.sandbox.job import Backend, Bind, Job
 from evaluator.workspace import hand_over, sandbox_user
 
@@ -37,9 +37,7 @@ class Bubblewrap(Backend):
 
     @functools.cached_property
     def has_overlays(self) -> bool:
-        from evaluator.sandbox.selftest import overlays_work
-
-        return overlays_work(self)
+        return selftest.overlays_work(self)
 
     def identify(self, image: str | None) -> str:
         if image is None:

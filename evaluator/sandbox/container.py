@@ -13,7 +13,12 @@ from evaluator.sandbox.job import Backend, Job
 from evaluator.workspace import sandbox_user
 
 # Waits for the end of its input, which comes only if we die. Not every back end dies with us.
-_JANITOR = 'read -r _; kill -s KILL -- "-$0"; [ $# = 0 ] || exec "$@"'
+# It ends the launcher's whole session: Apptainer gives squashfuse a process group of its own.
+_JANITOR = """read -r _; kill -s KILL -- "-$0"
+in_session() { read -r line <"$1/stat" && set -- ${line##*) } && [ "$4" = "$0" ]; }
+for each in /proc/[0-9]*; do in_session "$each" && kill -s KILL "${each#/proc/}"; done
+[ $# = 0 ] || exec "$@"
+"""
 
 
 @contextlib.contextmanager
@@ -37,16 +42,17 @@ def launched(backend: Backend, job: Job) -> Iterator[subprocess.Popen[bytes]]:
 
         # A signal that we ignore, as under nohup, would be ignored by the run too.
         launcher = start(["/usr/bin/env", "--default-signal", *backend.command(job)], PIPE)
+        janitor = ["/bin/sh", "-c", _JANITOR, str(launcher.pid), *cleanup]
         try:
-            janitor = start(["/bin/sh", "-c", _JANITOR, str(launcher.pid), *cleanup], DEVNULL)
-            stack.callback(janitor.kill)
+            stack.callback(start(janitor, DEVNULL).kill)
             for pipe in filter(None, (launcher.stdout, launcher.stderr)):
                 os.fchown(pipe.fileno(), *sandbox_user())  # Or the run can't open /dev/stderr.
             yield launcher
         finally:
+            was_killed = (exit_status(launcher.pid) or 0) < 0
             _end(launcher.pid)
-            if cleanup:
-                subprocess.run(cleanup, env=env, stdout=DEVNULL, stderr=DEVNULL, check=False)
+            if cleanup or was_killed:
+                start(janitor, DEVNULL).communicate(b"\n")
 
 
 def exit_status(launcher: int) -> int | None:

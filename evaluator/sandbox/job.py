@@ -102,7 +102,7 @@ class Backend(ABC):
         return False
 
     def cleanup_command(self, job: Job) -> list[str]:
-        """What ends the container, if killing the launcher's process group does not."""
+        """What ends the container, if killing the launcher's session does not."""
         return []
 
 

@@ -136,7 +136,14 @@ def _oom_kills() -> int:
 
 def _size(folder: Path) -> int:
     # du copes with files that vanish as it counts, and with any depth.
-    report = subprocess.run(
-        ["du", "-sxB1", folder], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, check=False
-    )
-    return int(report.stdout.partition(b"\t")[0] or 0)
+    command = ["du", "-sxB1", str(folder)]
+    size, complete = _count(command)
+    if complete or not os.geteuid() or not shutil.which("unshare"):
+        return size
+    # The run's files are ours, so in a user namespace we can read folders that it has locked.
+    return max(size, _count(["unshare", "--map-root-user", *command])[0])
+
+
+def _count(command: list[str]) -> tuple[int, bool]:
+    report = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, check=False)
+    return int(report.stdout.partition(b"\t")[0] or 0), not report.returncode

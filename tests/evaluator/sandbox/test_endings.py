@@ -1,5 +1,6 @@
 """However a run ends, the outcome is right and nothing is left. Every hog here is bounded."""
 
+import contextlib
 import signal
 import subprocess
 import sys
@@ -14,7 +15,7 @@ from evaluator.sandbox import selftest
 from evaluator.sandbox.backends import choose
 from evaluator.verdict import Outcome
 from tests import tiny
-from tests.servers import wait_for
+from tests.servers import alive, wait_for
 
 
 @pytest.mark.parametrize("code", [1, 75, 97, 98, 125, 127, 137, 255])
@@ -64,6 +65,10 @@ HOGS = {
     "processes": ("processes = 16", "for i in {1..40}; do SLEEP & done"),
     "disk": ('disk = "5MB"', "for i in {1..20}; do head -c 1000000 /dev/zero >f$i; done"),
     "disk in /tmp": ('disk = "5MB"', "head -c 50000000 /dev/zero >/tmp/x"),
+    "disk in a locked folder": (
+        'disk = "5MB"',
+        "mkdir d; exec 3>d/x; chmod 0 d; head -c 8000000 /dev/zero >&3",
+    ),
     "disk in a deleted file": ('disk = "5MB"', "exec 3>x; rm x; head -c 8000000 /dev/zero >&3"),
 }
 
@@ -139,11 +144,21 @@ def test_stopping_ends_the_container(container, tmp_path, sleeper, work_dir):
     assert list(work_dir.iterdir()) == []
 
 
+def descendants(parent, besides=()):
+    children = set(parent.children()).difference(besides)
+    with contextlib.suppress(psutil.NoSuchProcess):
+        for child in list(children):
+            children.update(child.children(recursive=True))
+    return children
+
+
 def test_a_killed_launcher_is_a_fault_and_leaves_nothing(container, tmp_path, sleeper):
     before = set(psutil.Process().children())
+    family = []
 
     def kill_launcher():
         if sleeper.running():
+            family.extend(descendants(psutil.Process(), besides=before))
             new = set(psutil.Process().children()) - before
             min(new, key=lambda child: (child.name() == "sh", child.pid)).kill()
         return False
@@ -153,6 +168,7 @@ def test_a_killed_launcher_is_a_fault_and_leaves_nothing(container, tmp_path, sl
             tiny.make_task(tmp_path, run=container), tiny.script(str(sleeper)), stop=kill_launcher
         )
     wait_for(lambda: not sleeper.running())
+    wait_for(lambda: not any(map(alive, family)))
 
 
 def test_the_container_dies_with_the_evaluator(container, tmp_path, sleeper, work_dir, monkeypatch):
@@ -164,8 +180,10 @@ def test_the_container_dies_with_the_evaluator(container, tmp_path, sleeper, wor
         wait_for(sleeper.running)
         workspace.remove_abandoned()
         assert list(work_dir.iterdir()), "a workspace in use must stay"
+        family = descendants(psutil.Process(evaluator.pid))
         evaluator.send_signal(signal.SIGKILL)
     wait_for(lambda: not sleeper.running())
+    wait_for(lambda: not any(map(alive, family)))
     workspace.remove_abandoned()
     assert list(work_dir.iterdir()) == []
 
