@@ -83,7 +83,7 @@ def _instruction_problems(task: Task) -> Iterator[str]:
     for heading in stray_headings(instructions)[:1]:
         yield (
             f"instructions.md has the heading {heading!r}, which a lower hint level would show. "
-            "Hints go under '### Hints' and '### More detailed hints'."
+            "Hints go under '### Hints' and '### More detailed hints', outside any code block."
         )
     if any(PLACEHOLDER in text for text in instructions.values()):
         yield f"instructions.md still has a {PLACEHOLDER} mark."

@@ -20,12 +20,14 @@ _LABELS = {
     HintLevel.MORE_DETAILED_HINTS: "Detailed hints",
 }
 
-_FENCED = re.compile(r"^ {0,3}(`{3,}|~{3,}).*?\n {0,3}\1", re.MULTILINE | re.DOTALL)
+_FENCED = re.compile(r"^ {0,3}(`{3,}(?![^\n]*`)|~{3,}).*?\n {0,3}\1", re.MULTILINE | re.DOTALL)
 # A line that is marked with #, is all bold, or is underlined.
 _HEADING = re.compile(
     r"^[^\S\n]*(?:#+[^\n]*|\*\*[^*\n]+\*\*[^\w\n]*|[^\n]+(?=\n {0,3}[-=]{3,}[^\S\n]*$))$",
     re.MULTILINE,
 )
+# Even inside a code block, these are more likely the sign of a fence that was never closed.
+_OFFICIAL = re.compile(r"^### (?:More detailed hints|Hints) *$", re.MULTILINE)
 # Lenient on purpose: a heading that went unrecognised would publish its hints to everyone.
 _OF_HINTS = re.compile(r"\W*(?:more\s+)?(detailed\s+)?hints?\W*(?:\(.*\)\W*)?", re.IGNORECASE)
 
@@ -54,7 +56,8 @@ def stray_headings(levels: dict[HintLevel, str]) -> list[str]:
     return [
         heading[0].strip()
         for level, pattern in lower.items()
-        for heading in _headings(levels.get(level, ""))
+        for text in [levels.get(level, "")]
+        for heading in (*_headings(text), *_OFFICIAL.finditer(text))
         if re.search(pattern, heading[0], re.IGNORECASE) and "type hint" not in heading[0].lower()
     ]
 
