@@ -1,4 +1,4 @@
-"""Signs that a patch which applies will crash. They are only warnings: the run decides."""
+"""Signs that a patch which applies will fail. They are only warnings: the run decides."""
 
 import ast
 import posixpath
@@ -20,7 +20,16 @@ _SCRIPT = re.compile(
 
 
 def forecast(task: Task, patched: Patched) -> list[str]:
-    return [*_missing_scripts(task, patched), *_syntax_errors(patched)][:_MOST]
+    signs = [*_possible_cut(patched), *_missing_scripts(task, patched), *_syntax_errors(patched)]
+    return signs[:_MOST]
+
+
+def _possible_cut(patched: Patched) -> Iterator[str]:
+    if name := patched.unconfirmed_end:
+        yield (
+            f"{name}, the patch's last file, does not get the hash on its `index` line. "
+            "Unless the patch was edited after it was made, it has been cut short."
+        )
 
 
 def _missing_scripts(task: Task, patched: Patched) -> Iterator[str]:

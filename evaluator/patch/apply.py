@@ -76,6 +76,8 @@ def _attempt(
         read = replace(read, outcome=rejected.outcome, feedback=str(rejected))
     else:
         read = replace(read, changes=changes, fingerprint=_fingerprint(changes))
+        if applier.stale and applier.stale[-1] is sections[-1]:
+            read = replace(read, unconfirmed_end=printable(sections[-1].path))
     return replace(read, repairs=repairs.sentences()), applier.as_expected
 
 

@@ -41,7 +41,7 @@ class Applier:
         self._tree, self._repairs, self._budget = tree, repairs, budget
         # A hash may be stale because the patch was edited on purpose. That is accepted
         # only if nothing has damaged the patch, which may show in a later file.
-        self._stale: Section | None = None
+        self.stale: list[Section] = []
         # Whether each file was as the patch's hashes and modes say that it was.
         self.as_expected = True
 
@@ -57,8 +57,8 @@ class Applier:
                 content = next(contents) if change.needs_git else change.before.content
                 file = _with_mode(self._checked(change, content), change)
                 self._tree.write(change.section.target, file)
-        if self._stale and self._repairs.damaged:
-            raise _altered(self._stale)
+        if self.stale and self._repairs.damaged:
+            raise _altered(self.stale[0])
 
     def _prepare(self, section: Section, removed: set[str]) -> _Change:
         before = self._before(section, removed)
@@ -120,12 +120,12 @@ class Applier:
                 if has_hash(other, section.new_hash):
                     self._repairs.note(Repair.LINE_ENDINGS, section.path)
                     return other
-        if fitted and fitted.doubt:
-            raise section.rejected(fitted.doubt)
+        if doubt := (fitted and fitted.doubt) or section.doubt:
+            raise section.rejected(doubt)
         if change.same_base:
             if fitted is None or fitted.repairs or has_hash(content[:-1], section.new_hash):
                 raise _altered(section)
-            self._stale = self._stale or section
+            self.stale.append(section)
         return content
 
 

@@ -2,7 +2,7 @@
 
 import re
 
-from evaluator.patch import gaps, hunks
+from evaluator.patch import diffstat, gaps, hunks
 from evaluator.patch.headers import file_name, read_git_header, read_plain_header, split_names
 from evaluator.patch.limits import Budget
 from evaluator.patch.repairs import Repair, Repairs
@@ -40,6 +40,9 @@ class _Parser:
         self._after_hunk = self._in_message = self._in_fence = False
         self._commit = 0
         self._numbers: set[tuple[int, int]] = set()
+        # The latest diffstat, and the number of sections before it.
+        self._listed: list[diffstat.Row] = []
+        self._listed_from = 0
 
     def sections(self) -> list[Section]:
         at = 0
@@ -48,6 +51,8 @@ class _Parser:
             at = self._read(mark)
         self._between(self._text[at:], None)
         self._check_series()
+        if not re.match(gaps.SIGNATURE, self._text[at:].lstrip(b"\n")):
+            diffstat.check_end(self._listed, self._found[self._listed_from :])
         return self._found
 
     def _read(self, mark: re.Match[bytes]) -> int:
@@ -109,6 +114,8 @@ class _Parser:
             section.complain(f"there is text where a hunk should begin: {gaps.quote(gap)}")
         if section and following != "hunk" and section.needs_hunks and not section.hunks:
             _check_empty_file(section, closed=gaps.closes_hunk(gap, last=last))
+        if following == "git" and (listed := diffstat.rows(gap)):
+            self._listed, self._listed_from = listed, len(self._found)
         if self._in_message:
             if last and self._found:
                 self._add(f"its last commit has no changes, so {CUT_SHORT}")

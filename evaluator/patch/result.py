@@ -24,6 +24,8 @@ class Patched:
     changes: Mapping[str, NewFile | None] = field(default_factory=dict)
     fingerprint: str = ""
     lines: int = 0
+    # The last file, if its result lacks the hash that the patch gives: it was edited, or cut.
+    unconfirmed_end: str = ""
 
 
 class Rejected(Exception):

@@ -80,6 +80,8 @@ class Section:
     listed: bool = False  # "Only in …"
     # Why the section can't be applied. Reading goes on, to learn which files are touched.
     problem: str = ""
+    # Why it can't be trusted, unless its result has the hash that the patch gives.
+    doubt: str = ""
 
     @property
     def path(self) -> str:

@@ -9,11 +9,14 @@ from hypothesis import strategies as st
 from evaluator import bundle
 from evaluator.errors import TaskError
 from evaluator.forecast import forecast
-from evaluator.hints import HintLevel, split_instructions
+from evaluator.hints import HintLevel, split_instructions, stray_headings
 from evaluator.kit import write_kit
+from evaluator.patch.hashes import blob_hash
 from evaluator.sandbox.log import Log
 from evaluator.task import load_task
 from tests import tiny
+
+SCRIPT_HASH = blob_hash(tiny.SCRIPT.encode()).encode()
 
 
 def mount(source, target="m"):
@@ -128,6 +131,16 @@ def test_hints_stay_out_of_the_default_level(heading):
     assert HintLevel.MORE_DETAILED_HINTS not in levels
 
 
+def test_code_within_one_line_opens_no_fence_over_the_hints():
+    levels = split_instructions("Run\n```bash run.sh```\n### Hints\nSecret:\n```\nx = 1\n```\n")
+    assert "Secret" not in levels[HintLevel.DEFAULT]
+
+
+def test_hints_that_an_unclosed_fence_would_publish_are_reported():
+    levels = split_instructions("Run\n```\nbash run.sh\n### Hints\nSecret:\n```\nx = 1\n```\n")
+    assert stray_headings(levels) == ["### Hints"]
+
+
 def test_code_is_no_heading_and_detailed_hints_never_move_down():
     task = "Do it.\n```sh\n# hint:\n```\nAll of it.\n"
     hints = "### Hints\nLook.\n"
@@ -145,6 +158,10 @@ def test_code_is_no_heading_and_detailed_hints_never_move_down():
         (tiny.CORRECT, []),
         (tiny.diff("run.sh", tiny.SCRIPT, None), ["runs run.sh, which does not exist"]),
         (tiny.diff("é.py", None, "x = 1\ndef f(:\n"), ["é.py, line 2, has a syntax error"]),
+        (
+            b"diff --git a/run.sh b/run.sh\nindex %b..1234567\n%b" % (SCRIPT_HASH, tiny.CORRECT),
+            ["run.sh, the patch's last file, does not get the hash"],
+        ),
     ],
 )
 def test_a_likely_crash_is_forecast(tmp_path, patch, warnings):
