@@ -1,83 +1,21 @@
 """The schema of `task.toml`. docs/task-format.md describes each key."""
 
-import re
 import tomllib
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import (
-    AfterValidator,
-    BaseModel,
-    BeforeValidator,
-    ByteSize,
-    ConfigDict,
-    Field,
-    model_validator,
-)
+from pydantic import ByteSize, Field, model_validator
 
 from evaluator.errors import TaskError
+from evaluator.fields import Count, NumberRegex, Regex, RelativePath, Seconds, Size, Table, Variable
 from evaluator.reading import read_text, validated
 
 PLACEHOLDER = "FILL_IN"
 SLUG = r"[a-z0-9]+(-[a-z0-9]+)*"
-
-
-def _inside(path: str) -> str:
-    parts = [part for part in path.removeprefix("/stage/").split("/") if part not in ("", ".")]
-    absolute = path.startswith("/") and not path.startswith("/stage/")
-    if absolute or ".." in parts or not parts:
-        raise ValueError("must be a relative path without '..', such as 'results/score.json'")
-    return "/".join(parts)
-
-
-def _compiles(pattern: str) -> str:
-    try:
-        re.compile(pattern)
-    except re.error as error:
-        raise ValueError(f"is not a regular expression: {error}") from error
-    return pattern
-
-
-def _one_group(pattern: str) -> str:
-    if re.compile(pattern).groups != 1:
-        raise ValueError("needs exactly one group, around the number, as in 'ACC : (\\S+)'")
-    return pattern
-
-
-def _variable(name: str) -> str:
-    if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
-        raise ValueError("is not the name of an environment variable")
-    if name == "REXBENCH_SEED":
-        raise ValueError("is set by the evaluator")
-    return name
-
-
-def _has_unit(size: Any) -> Any:
-    if not isinstance(size, str) or not size.strip().lower().endswith("b"):
-        raise ValueError('needs a unit, as in "512MB" or "16GiB"')
-    return size
-
-
-def _unique(what: str, values: Iterable[str]) -> None:
-    for value, count in Counter(values).items():
-        if count > 1:
-            raise ValueError(f"two {what} {value!r}")
-
-
-RelativePath = Annotated[str, AfterValidator(_inside)]
-Regex = Annotated[str, AfterValidator(_compiles)]
-Variable = Annotated[str, AfterValidator(_variable)]
-Size = Annotated[ByteSize, BeforeValidator(_has_unit), Field(gt=0)]
-Count = Annotated[int, Field(gt=0, strict=True)]
-Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False)]
-Backend = Literal["bubblewrap", "apptainer", "podman", "docker"]
+BackendName = Literal["bubblewrap", "apptainer", "podman", "docker"]
 Kind = Literal["model", "data", "algorithm", "evaluation"]
-
-
-class Table(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
 
 
 class Step(Table):
@@ -95,15 +33,15 @@ class Container(Table):
     """The keys that the run and the scorer have in common."""
 
     image: str | None = None
-    backend: Backend | None = None
+    backend: BackendName | None = None
     env: dict[Variable, str] = {}
 
     @property
-    def backends(self) -> tuple[Backend, ...]:
+    def backends(self) -> tuple[BackendName, ...]:
         """The back ends that can run this image, most preferred first."""
         return (self.backend,) if self.backend else self._suitable()
 
-    def _suitable(self) -> tuple[Backend, ...]:
+    def _suitable(self) -> tuple[BackendName, ...]:
         if self.image is None:
             return ("bubblewrap",)
         if self.image.startswith("oci:"):
@@ -157,7 +95,7 @@ class Metric(Table):
     name: str = Field(min_length=1)
     file: RelativePath | None = None
     exclude: tuple[RelativePath, ...] = ()
-    regex: Annotated[Regex, AfterValidator(_one_group)] | None = None
+    regex: NumberRegex | None = None
     json_path: tuple[Annotated[int, Field(strict=True)] | str, ...] | None = Field(
         default=None, alias="json"
     )
@@ -235,9 +173,13 @@ class Spec(Table):
         return tuple(dict.fromkeys((*images, *(mount.source for mount in self.all_mounts))))
 
     @model_validator(mode="after")
-    def _consistent(self) -> Self:
+    def _names_are_unique(self) -> Self:
         _unique("metrics have the name", (metric.name for metric in self.metrics))
         _unique("variants have the name", (variant.name for variant in self.variants))
+        return self
+
+    @model_validator(mode="after")
+    def _mounts_fit_together(self) -> Self:
         targets = [mount.target for mount in self.mounts]
         _unique("mounts have the target", targets)
         for target in targets:
@@ -250,6 +192,10 @@ class Spec(Table):
                         f"variants: {variant.name!r} has a mount at {mount.target!r}, "
                         "which replaces none of the task's mounts"
                     )
+        return self
+
+    @model_validator(mode="after")
+    def _scorer_matches_metrics(self) -> Self:
         scored = [metric.name for metric in self.metrics if metric.from_scorer]
         if scored and not self.scorer:
             raise ValueError(f"metrics: {scored[0]!r} needs regex, json or column, or a [scorer]")
@@ -258,6 +204,12 @@ class Spec(Table):
         if self.scorer and not self.outputs:
             raise ValueError("run.outputs: list the files that the scorer reads")
         return self
+
+
+def _unique(what: str, values: Iterable[str]) -> None:
+    for value, count in Counter(values).items():
+        if count > 1:
+            raise ValueError(f"two {what} {value!r}")
 
 
 def read_spec(path: Path) -> Spec:

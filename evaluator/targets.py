@@ -10,8 +10,9 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, Field
 
 from evaluator.errors import TaskError
+from evaluator.fields import Table
 from evaluator.reading import validated
-from evaluator.spec import Metric, Spec, Table
+from evaluator.spec import Metric, Spec
 
 RELATIVE_TOLERANCE = 1e-9
 DEVIATIONS = 2

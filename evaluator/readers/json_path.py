@@ -16,13 +16,11 @@ JsonPath = Sequence[int | str]
 
 
 def read_json(metric: Metric, stream: BinaryIO) -> float:
-    data = stream.read(MAX_JSON_BYTES + 1)
-    if len(data) > MAX_JSON_BYTES:
-        raise Unreadable(f"too large: JSON is read up to {MAX_JSON_BYTES // 10**6} MB")
+    document = _parse(stream.read(MAX_JSON_BYTES + 1))
     path = metric.json_path or ()
     values = Values(metric, in_cell=metric.regex)
     try:
-        _follow(_parse(data), path, {0}, values)
+        _follow(document, path, {0}, values)
     except RecursionError as error:
         raise Unreadable("the JSON is nested too deeply") from error
     return values.pick(missing=f"nothing is at the path {list(path)}")
@@ -30,8 +28,6 @@ def read_json(metric: Metric, stream: BinaryIO) -> float:
 
 def read_scores(line: str) -> dict[str, float | None]:
     """A scorer's last line. A name given twice, or anything but a finite number, is None."""
-    if len(line) > MAX_JSON_BYTES:
-        raise Unreadable(f"too large: JSON is read up to {MAX_JSON_BYTES // 10**6} MB")
     pairs = _parse(line.encode(errors="replace"))
     if not isinstance(pairs, tuple):
         raise Unreadable(f"{quoted(line)} is not a JSON object of names and numbers")
@@ -45,6 +41,8 @@ def read_scores(line: str) -> dict[str, float | None]:
 
 
 def _parse(data: bytes) -> Node:
+    if len(data) > MAX_JSON_BYTES:
+        raise Unreadable(f"too large: JSON is read up to {MAX_JSON_BYTES // 10**6} MB")
     try:
         node: Node = json.loads(
             data, object_pairs_hook=tuple, parse_int=str, parse_float=str, parse_constant=str
