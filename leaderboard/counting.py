@@ -11,13 +11,16 @@ from portal.submissions.models import Agent, Submission
 # XML can't hold control characters, and a change of direction would reorder the text around it.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufffe\uffff]+")
 
+_PUBLIC_AGENT = {"published": True, "hidden_reason": "", "owner__is_active": True}
+_PUBLIC_SUBMISSION = Q(scored=True, **{f"agent__{k}": v for k, v in _PUBLIC_AGENT.items()})
+
 
 def public_agents() -> QuerySet[Agent]:
-    return Agent.objects.filter(published=True, hidden_reason="", owner__is_active=True)
+    return Agent.objects.filter(**_PUBLIC_AGENT)
 
 
 def _public_submissions() -> QuerySet[Submission]:
-    return Submission.objects.filter(agent__in=public_agents(), scored=True).order_by()
+    return Submission.objects.filter(_PUBLIC_SUBMISSION).order_by()
 
 
 def counted() -> QuerySet[Submission]:
@@ -38,7 +41,7 @@ def unpublished_evaluations(suite_id: int) -> dict[int, int]:
     sent = Q(runs__evaluations__current=True) & ~Q(runs__evaluations__outcome=Outcome.MISSING_PATCH)
     return dict(
         Submission.objects.filter(edition__suite=suite_id)
-        .exclude(pk__in=_public_submissions().filter(void_note=""))
+        .exclude(_PUBLIC_SUBMISSION, void_note="")
         .exclude(state=Submission.State.WITHDRAWN)
         .order_by()
         .values_list("agent__owner")

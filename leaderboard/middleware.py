@@ -11,7 +11,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseNotModified
 from leaderboard.cache import RevisionCache
 
 _PREFIXES = ("/leaderboard/", "/api/v1/leaderboard")
-_CAPACITY_BYTES = 4_000_000
+_CAPACITY_BYTES = 2_000_000
 # Covers the key and the headers, and so bounds the number of small responses.
 _OVERHEAD_BYTES = 6_000
 _LONGEST_ADDRESS = 1_000

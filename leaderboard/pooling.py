@@ -34,8 +34,7 @@ class _Run(NamedTuple):
 
 
 def evaluated_entries(*, suite_id: int, edition_id: int, task_ids: Sequence[int]) -> list[Entry]:
-    submissions = counting.counted().filter(edition=edition_id)
-    runs = Run.objects.filter(submission__in=submissions)
+    runs = Run.objects.filter(submission__in=counting.counted().filter(edition=edition_id))
     results = _results(Evaluation.objects.filter(run__in=runs, current=True), task_ids)
     pools: dict[tuple[int, str], list[_Run]] = defaultdict(list)
     for run_id, agent_id, hint_level, verified, finished_at in runs.values_list(
@@ -47,11 +46,12 @@ def evaluated_entries(*, suite_id: int, edition_id: int, task_ids: Sequence[int]
     ).order_by("id"):
         if run_id in results:
             pools[agent_id, hint_level].append(_Run(verified, finished_at, results[run_id]))
-    agents = counting.public_agents().filter(pk__in=submissions.values("agent"))
+    agents = counting.public_agents().select_related("owner").order_by("id")
+    profiles = {agent: counting.profile(agent) for agent in agents}
     unpublished = counting.unpublished_evaluations(suite_id)
     return [
-        _entry(counting.profile(agent), level, pool, unpublished.get(agent.owner_id, 0))
-        for agent in agents.select_related("owner").order_by("id")
+        _entry(profile, level, pool, unpublished.get(agent.owner_id, 0))
+        for agent, profile in profiles.items()
         for level in HintLevel
         if (pool := pools.get((agent.pk, level)))
     ]
@@ -73,7 +73,7 @@ def _results(evaluations: QuerySet[Evaluation], task_ids: Sequence[int]) -> dict
 def _entry(agent: Profile, hint_level: HintLevel, runs: list[_Run], unpublished: int) -> Entry:
     results = np.array([run.results for run in runs])
     codes = results[..., 0].astype(int)
-    recall = np.where(np.isnan(results[..., 1]), 0, results[..., 1])
+    recall = np.fmax(results[..., 1], 0)  # Zero for NaN.
     values = np.array([_SUCCEEDED[codes], _EXECUTED[codes], recall])
     files_touched, *usage = _known_means(results[codes != _MISSING][:, 2:])
     return Entry(
@@ -81,14 +81,19 @@ def _entry(agent: Profile, hint_level: HintLevel, runs: list[_Run], unpublished:
         hint_level=hint_level,
         source=Source.VERIFIED if all(run.verified for run in runs) else Source.EVALUATED,
         runs=len(runs),
-        by_task=dict(zip(Metric, map(tuple, values.mean(axis=1).tolist()), strict=True)),
-        by_run=dict(zip(Metric, map(tuple, values.mean(axis=2).tolist()), strict=True)),
-        outcomes=tuple(map(tuple, _OUTCOMES[codes.T])),
+        by_task=_metric_means(values, axis=1),
+        by_run=_metric_means(values, axis=2),
+        outcomes=tuple(map(tuple, _OUTCOMES[codes.T].tolist())),
         usage=Usage(**dict(zip(_USAGE, usage, strict=True))),
         files_touched=files_touched,
         unpublished_evaluations=unpublished,
         date=max(run.finished_at for run in runs),
     )
+
+
+def _metric_means(values: Floats, axis: int) -> dict[Metric, tuple[float, ...]]:
+    means = values.sum(axis) / values.shape[axis]
+    return dict(zip(Metric, map(tuple, means.tolist()), strict=True))
 
 
 def _known_means(table: Floats) -> list[float | None]:

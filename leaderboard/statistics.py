@@ -1,6 +1,7 @@
 """Intervals, tests and ranks. The task is the unit: runs of one task are not independent."""
 
 import math
+import random
 from collections import Counter
 from collections.abc import Sequence
 from functools import cache, lru_cache
@@ -18,6 +19,7 @@ MOST_TASKS_FOR_EXACT_TEST = 20
 _SAMPLED_FLIPS = 20_000
 # Means that differ by less than this are equal but for the order of a sum.
 _DECIMALS = 9
+# For Python's own generator, since importing NumPy's would cost each web worker 2 MB.
 _SEED = 0
 
 _RATE_EDGES = np.linspace(0, 1, 201)
@@ -120,7 +122,8 @@ def _all_signs(count: int) -> Floats:
 
 @lru_cache(maxsize=4)
 def _random_signs(count: int) -> NDArray[np.int8]:
-    return np.random.default_rng(_SEED).choice(np.array([-1, 1], np.int8), (_SAMPLED_FLIPS, count))
+    tosses = np.frombuffer(random.Random(_SEED).randbytes(_SAMPLED_FLIPS * count), np.int8)
+    return np.where(tosses < 0, np.int8(-1), np.int8(1)).reshape(_SAMPLED_FLIPS, count)
 
 
 def ranks(scores: Floats) -> Integers:
@@ -135,14 +138,20 @@ def ranks(scores: Floats) -> Integers:
     return result
 
 
+@lru_cache(maxsize=4)
+def _resampled_weights(tasks: int) -> Floats:
+    """By resample: each task's share of it."""
+    drawn = random.Random(_SEED).choices(range(tasks), k=RESAMPLES * tasks)
+    counts = [np.bincount(row, minlength=tasks) for row in np.reshape(drawn, (RESAMPLES, tasks))]
+    return np.array(counts) / tasks
+
+
 def rank_ranges(by_task: Floats) -> Integers:
     """Each entry's best and worst rank in the middle 95% of resamples of the tasks."""
-    tasks = by_task.shape[1]
-    draws = np.random.default_rng(_SEED).multinomial(tasks, np.full(tasks, 1 / tasks), RESAMPLES)
+    entries, tasks = by_task.shape
     # In batches, so that a large board needs little memory.
-    resampled = np.concatenate(
-        [ranks(batch @ by_task.T).astype(np.int32) for batch in np.split(draws / tasks, 10)]
-    )
+    batches = np.array_split(_resampled_weights(tasks), math.ceil(entries / 16))
+    resampled = np.concatenate([ranks(batch @ by_task.T).astype(np.int32) for batch in batches])
     resampled.sort(axis=0)
     tail = round(TAILS[0] * RESAMPLES)
     return resampled[[tail, -1 - tail]].T.astype(np.int64)

@@ -19,7 +19,7 @@ from leaderboard.cache import RevisionCache
 View = Callable[..., HttpResponse]
 Query = TypeVar("Query", bound=BaseModel)
 
-_CHARACTERS_CACHED = 1_000_000
+_CHARACTERS_CACHED = 500_000
 _contents: RevisionCache[tuple[str, SafeString]] = RevisionCache(
     _CHARACTERS_CACHED, lambda page: len(page[1])
 )
