@@ -4,11 +4,14 @@ import dataclasses
 import math
 import time
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from django.utils.text import get_text_list
+
+from evaluator.hints import HintLevel
 from portal.drafts.models import Draft, DraftFile
 from portal.lifecycle import intake
 from portal.submissions.checks import Check, check_patches
@@ -89,8 +92,13 @@ class Review:
         return [
             *first_few([conflict(place, claims) for place, claims in self.conflicts.items()]),
             *first_few([_unplaced(patch) for patch in self.unplaced]),
-            *self.draft.notes,
+            *self.notes,
         ]
+
+    @property
+    def notes(self) -> list[str]:
+        """What may be as the researcher meant it, and so bars nothing."""
+        return [*self.draft.notes, *first_few(list(_copied_runs(self.patches)))]
 
     @cached_property
     def for_intake(self) -> list[intake.Patch]:
@@ -150,6 +158,23 @@ def _read_logs(draft: Draft, patches: Iterable[File], seconds: float | None) -> 
             read.append(DraftFile(pk=patch.id, usage=patch.usage))
     # If the draft has changed meanwhile, these may be the figures of logs that are gone.
     DraftFile.objects.filter(draft__updated_at=draft.updated_at).bulk_update(read, ["usage"])
+
+
+def _copied_runs(patches: Iterable[File]) -> Iterator[str]:
+    """A deterministic agent repeats itself too, so the files can't say whether it ran twice."""
+    runs = defaultdict(list)
+    for patch in patches:
+        logs = sorted(log.digest for log in patch.logs)
+        runs[patch.place[1:]].append((patch.place.task, patch.digest, *logs))
+    alike = defaultdict(list)
+    for (level, run), files in runs.items():
+        alike[level, tuple(files)].append(str(run))
+    for (level, _), numbers in alike.items():
+        if len(numbers) > 1:
+            yield (
+                f"Runs {get_text_list(numbers, 'and')} ({HintLevel(level).label.lower()}) have the "
+                "very same patches and logs. If they are copies of one run, send only that one."
+            )
 
 
 def conflict(place: Place, claims: Sequence[File]) -> str:

@@ -137,3 +137,11 @@ def test_queries_do_not_grow_with_the_draft(me):
 
     me.draft(BOTH)
     assert queries([1]) == queries(range(1, 20))
+
+
+def test_runs_that_are_byte_for_byte_alike_are_pointed_out(me):
+    folders = ("run1", "run2", "run3", "run4", "hints/run1")
+    files = {f"{folder}/{name}": content for folder in folders for name, content in BOTH.items()}
+    draft = me.draft(files | {"run3/beta.log": b"Another day."})
+    [note] = draft["problems"]
+    assert note.startswith("Runs 1, 2 and 4 (no hints) have the very same patches and logs.")
