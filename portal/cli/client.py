@@ -1,11 +1,11 @@
 """Commands for researchers."""
 
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import Any
 
 import click
 
-if TYPE_CHECKING:
-    from pathlib import Path
+from portal.cli.common import json_option
 
 _LEVELS = ("default", "hints", "more_detailed_hints")
 _INTERRUPTED = 130
@@ -30,12 +30,6 @@ class _Command(click.Command):
             ctx.exit(_INTERRUPTED)
 
 
-def _as_path(_context: click.Context, _parameter: click.Parameter, path: str) -> "Path | None":
-    from pathlib import Path
-
-    return Path(path) if path else None
-
-
 def _as_id(_context: click.Context, _parameter: click.Parameter, text: str) -> str:
     import uuid
 
@@ -47,17 +41,17 @@ def _as_id(_context: click.Context, _parameter: click.Parameter, text: str) -> s
         ) from None
 
 
-_path = click.argument("path", type=click.Path(exists=True), callback=_as_path)
+_path = click.argument("path", type=click.Path(exists=True, path_type=Path))
 _id = click.argument("submission_id", metavar="ID", callback=_as_id)
-_json = click.option("--json", "as_json", is_flag=True, help="Print JSON, and nothing else.")
+_yes = click.option("--yes", "-y", is_flag=True, help="Don't ask before spending quota.")
 _ENVIRONMENT = "The site's address is read from REXBENCH_URL, and your token from REXBENCH_TOKEN."
 
 
 @click.command(cls=_Command)
 @_path
 @click.option("--suite", help="By default, the shipped suite whose tasks the files name.")
-@_json
-def check(path: "Path", suite: str | None, as_json: bool) -> None:
+@json_option
+def check(path: Path, suite: str | None, as_json: bool) -> None:
     """Show how a folder or archive will be read.
 
     Needs no site for the suites rexbench and starter. Exits with 1 if a patch has no place.
@@ -74,10 +68,10 @@ def check(path: "Path", suite: str | None, as_json: bool) -> None:
 @click.option("--agent", required=True, help="The framework, such as OpenHands.")
 @click.option("--model", required=True, help="The backbone, such as 'Claude 4 Sonnet'.")
 @click.option("--trial", is_flag=True, help="Private and never ranked. Needs no logs.")
-@click.option("--yes", "-y", is_flag=True, help="Don't ask before spending quota.")
-@_json
+@_yes
+@json_option
 def submit(
-    path: "Path", suite: str, agent: str, model: str, trial: bool, yes: bool, as_json: bool
+    path: Path, suite: str, agent: str, model: str, trial: bool, yes: bool, as_json: bool
 ) -> None:
     """Submit the patches and logs in a folder or archive."""
     from portal.client import submit
@@ -98,7 +92,7 @@ def submit(
 @click.command(cls=_Command, epilog=_ENVIRONMENT)
 @_id
 @click.option("--wait", is_flag=True, help="Return only when every patch has its outcome.")
-@_json
+@json_option
 def status(submission_id: str, wait: bool, as_json: bool) -> None:
     """Show a submission's progress and outcomes."""
     from portal.client import status
@@ -112,8 +106,32 @@ def status(submission_id: str, wait: bool, as_json: bool) -> None:
 
 @click.command(cls=_Command, epilog=_ENVIRONMENT)
 @_id
+@_path
+@click.option("--even-if-failing", is_flag=True, help="Also send patches that can't be run.")
+@_yes
+@json_option
+def fill(submission_id: str, path: Path, even_if_failing: bool, yes: bool, as_json: bool) -> None:
+    """Add the patches that a submission lacks.
+
+    PATH is read as by submit. Patches whose place is taken are passed over. Exits with 1 if the
+    site turned one down.
+    """
+    from portal.client import fill, status
+    from portal.client.site import Site
+    from portal.client.terminal import say_json
+
+    site = Site.from_environment()
+    before = site.get("submissions", submission_id)
+    refused = fill.fill(site, before, path, ask=not yes, even_if_failing=even_if_failing)
+    (say_json if as_json else status.show)(site.get("submissions", submission_id))
+    if refused:
+        raise click.exceptions.Exit(1)
+
+
+@click.command(cls=_Command, epilog=_ENVIRONMENT)
+@_id
 @click.option("--undo", is_flag=True, help="Take the agent off the leaderboard again.")
-@_json
+@json_option
 def publish(submission_id: str, undo: bool, as_json: bool) -> None:
     """Put a submission's agent on the leaderboard.
 
@@ -133,7 +151,7 @@ def publish(submission_id: str, undo: bool, as_json: bool) -> None:
 
 @click.command(cls=_Command, epilog=_ENVIRONMENT)
 @_id
-@_json
+@json_option
 def cancel(submission_id: str, as_json: bool) -> None:
     """Stop a submission.
 
@@ -161,18 +179,18 @@ def cancel(submission_id: str, as_json: bool) -> None:
 )
 @click.option("--task", "tasks", multiple=True, help="May be repeated. By default, every task.")
 @click.option(
-    "--out", type=click.Path(file_okay=False), callback=_as_path, help="By default, SUITE-runs."
+    "--out", type=click.Path(file_okay=False, path_type=Path), help="By default, SUITE-runs."
 )
 @click.option("--timeout", type=click.IntRange(1), help="Seconds, after which a run is stopped.")
 @click.option("--stdin", is_flag=True, help="Give the instructions on standard input as well.")
-@_json
+@json_option
 @click.argument("command", nargs=-1, required=True, metavar="-- COMMAND...")
 def run_agent(
     suite: str,
     runs: int,
     levels: tuple[str, ...],
     tasks: tuple[str, ...],
-    out: "Path | None",
+    out: Path | None,
     timeout: int | None,
     stdin: bool,
     as_json: bool,
@@ -191,8 +209,6 @@ def run_agent(
     {logs}          REXBENCH_LOGS           a folder for the agent's own logs
     {task}          REXBENCH_TASK           also {hint_level} and {run}
     """
-    from pathlib import Path
-
     from portal.client import run_agent
     from portal.client.agent import Agent
     from portal.client.site import Site
@@ -204,4 +220,4 @@ def run_agent(
     run_agent.report(suite, jobs, as_json=as_json)
 
 
-COMMANDS: list[click.Command] = [check, submit, status, publish, cancel, run_agent]
+COMMANDS: list[click.Command] = [check, submit, status, fill, publish, cancel, run_agent]

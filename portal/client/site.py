@@ -4,8 +4,8 @@ import io
 import itertools
 import os
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 from urllib.parse import quote
@@ -51,6 +51,9 @@ class Site:
     def get(self, *path: str) -> Json:
         return _persistently(lambda: self._ask("GET", path, timeout=60))
 
+    def tasks_of(self, suite: str) -> list[str]:
+        return [task["slug"] for task in self.get("suites", suite)["tasks"]]
+
     def post(self, *path: str, json: Json | None = None) -> Json:
         """Only for requests that do no harm when repeated."""
         return _persistently(lambda: self._ask("POST", path, json=json))
@@ -62,6 +65,15 @@ class Site:
     def upload(self, *path: str, data: Json, archive: Path, report: Report) -> Json:
         with _Watched(archive, report) as stream:
             return self._ask("POST", path, data=data, files={"files": (archive.name, stream)})
+
+    def send_files(self, *path: str, files: Iterable[tuple[str, str, Path]], **query: bool) -> Json:
+        """Each file is a field, the name to send it under, and where it is."""
+        with ExitStack() as opened:
+            parts = [
+                (field, (name, opened.enter_context(file.open("rb"))))
+                for field, name, file in files
+            ]
+            return self._ask("POST", path, params=query, files=parts)
 
     def download(self, *path: str, to: Path, report: Report) -> None:
         def attempt() -> None:

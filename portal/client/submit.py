@@ -19,7 +19,7 @@ from portal.uploads.words import is_telling_archive
 
 def make_draft(site: Site, path: Path, suite: str) -> Json:
     """Returns once the site has checked every patch."""
-    tasks = [task["slug"] for task in site.get("suites", suite)["tasks"]]
+    tasks = site.tasks_of(suite)
     with tempfile.TemporaryDirectory(prefix="rexbench-") as scratch:
         archive = Path(scratch, _title(path))
         _pack(_worth_sending(read_path(path, tasks, Path(scratch)), tasks), archive)

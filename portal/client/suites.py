@@ -26,7 +26,4 @@ def tasks_of(suite: str) -> list[str]:
         return shipped()[suite]
     from portal.client.site import Site
 
-    return [
-        task["slug"]
-        for task in Site.from_environment(needs_token=False).get("suites", suite)["tasks"]
-    ]
+    return Site.from_environment(needs_token=False).tasks_of(suite)
