@@ -1,6 +1,5 @@
 """What can be said of a draft before any GPU time is spent. Nothing here depends on gold."""
 
-import dataclasses
 import math
 import time
 from collections import defaultdict
@@ -105,7 +104,9 @@ class Review:
         return [claims[0].for_intake() for claims in self.places.values()]
 
     def plan(self, *, scored: bool) -> intake.Plan:
-        return intake.plan(self.draft.owner, self.draft.suite, self.for_intake, scored=scored)
+        return intake.plan(
+            self.draft.owner, self.draft.suite, self.tasks, self.for_intake, scored=scored
+        )
 
 
 def review(
@@ -154,7 +155,7 @@ def _read_logs(draft: Draft, patches: Iterable[File], seconds: float | None) -> 
         if patch.usage is None and not patch.logs:
             patch.usage = {}
         elif patch.usage is None and time.monotonic() < deadline:
-            patch.usage = dataclasses.asdict(usage_in({log.name: log.digest for log in patch.logs}))
+            patch.usage = vars(usage_in({log.name: log.digest for log in patch.logs}))
             read.append(DraftFile(pk=patch.id, usage=patch.usage))
     # If the draft has changed meanwhile, these may be the figures of logs that are gone.
     DraftFile.objects.filter(draft__updated_at=draft.updated_at).bulk_update(read, ["usage"])

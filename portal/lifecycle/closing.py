@@ -1,6 +1,8 @@
 """Ending a submission early, and deciding what the public sees of an agent."""
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from collections import defaultdict
+
+from django.db.models import Case, Exists, OuterRef, Q, QuerySet, When
 from django.utils import timezone
 
 from evaluator.verdict import Outcome, file_recall
@@ -93,7 +95,14 @@ def _set_recall(evaluations: QuerySet[Evaluation]) -> None:
             "version", "patch", "touched", "version__gold_files"
         )
     }
-    rows = list(evaluations.only("version", "patch"))
-    for row in rows:
-        row.file_recall, row.files_touched = known.get((row.version_id, row.patch), (None, None))
-    Evaluation.objects.bulk_update(rows, ["file_recall", "files_touched"])
+    # Few patches differ in these, and `bulk_update` would spend a clause on each row.
+    alike = defaultdict(list)
+    for pk, version, patch in evaluations.values_list("pk", "version", "patch"):
+        if figures := known.get((version, patch)):
+            alike[figures].append(pk)
+    evaluations.update(
+        file_recall=Case(
+            *(When(pk__in=ids, then=float(recall)) for (recall, _), ids in alike.items())
+        ),
+        files_touched=Case(*(When(pk__in=ids, then=count) for (_, count), ids in alike.items())),
+    )

@@ -1,6 +1,5 @@
 """Letting work in: a new submission, a patch for a gap in one, or an admin's rerun."""
 
-import dataclasses
 import uuid
 from collections.abc import Sequence
 
@@ -51,8 +50,11 @@ def submit(
     with exclusive():
         if done := Submission.objects.filter(pk=id, agent__owner=owner).first():
             return done
-        planned = plan(owner, suite, patches, scored=scored, framework=framework, model=model)
-        if planned.refusals or not planned.edition:
+        edition, versions = suite.edition, suite.active_versions()
+        planned = plan(
+            owner, suite, versions, patches, scored=scored, framework=framework, model=model
+        )
+        if planned.refusals or not edition:
             raise Refusal(" ".join(planned.refusals))
         agent = agents_named(owner, framework, model).first() or Agent.objects.create(
             owner=owner, framework=framework, model=model
@@ -60,7 +62,7 @@ def submit(
         submission = Submission.objects.create(
             id=id,
             agent=agent,
-            edition=planned.edition,
+            edition=edition,
             scored=scored,
             upload_name=upload_name[:255],
         )
@@ -72,7 +74,7 @@ def submit(
             [
                 _evaluation(run, owner, version, by_task.get(slug), checks)
                 for run, by_task in zip(runs, planned.runs.values(), strict=True)
-                for slug, version in planned.versions.items()
+                for slug, version in versions.items()
                 if scored or slug in by_task
             ]
         )
@@ -130,14 +132,13 @@ def _evaluation(
     run: Run, owner: User, version: TaskVersion, patch: Patch | None, checks: Checks
 ) -> Evaluation:
     """Already finished, if no run is needed to know the verdict."""
-    new = Evaluation(run=run, owner=owner, task_id=version.task_id, version=version)
+    new = Evaluation(run_id=run.pk, owner_id=owner.pk, task_id=version.task_id, version=version)
     if patch is None:
         new.outcome, new.file_recall, new.files_touched = Outcome.MISSING_PATCH, 0, 0
     else:
         new.patch, new.patch_name, new.logs = patch.digest, patch.name, dict(patch.logs)
         new.charged, new.expected_seconds = True, version.gold_seconds
-        for name, value in dataclasses.asdict(patch.usage).items():
-            setattr(new, name, value)
+        vars(new).update(vars(patch.usage))
         # There is no check if the task changed this very moment. The worker then makes it.
         if check := checks.get((version.pk, patch.digest)):
             new.fingerprint, new.repairs = check.fingerprint, check.repairs

@@ -13,7 +13,7 @@ from portal.accounts.models import User
 from portal.lifecycle.patches import Overlap, Patch, RunKey, find_overlap
 from portal.submissions.models import Agent
 from portal.submissions.quota import Quota, quota_of
-from portal.tasks.models import Edition, Suite, TaskVersion
+from portal.tasks.models import Suite, TaskVersion
 
 MAX_RUNS = 300
 _EMPTY_FILE = hashlib.sha256().hexdigest()
@@ -21,9 +21,7 @@ _EMPTY_FILE = hashlib.sha256().hexdigest()
 
 @dataclass(frozen=True, kw_only=True)
 class Plan:
-    edition: Edition | None
-    # The active tasks, and the patches of each run that would be added, by task.
-    versions: dict[str, TaskVersion]
+    # The patches of each run that would be added, by task.
     runs: dict[RunKey, dict[str, Patch]]
     missing: int
     quota: Quota
@@ -33,19 +31,21 @@ class Plan:
 def plan(
     owner: User,
     suite: Suite,
+    versions: Mapping[str, TaskVersion],
     patches: Sequence[Patch],
     *,
     scored: bool,
     framework: str = "",
     model: str = "",
 ) -> Plan:
-    edition, versions = suite.edition, suite.active_versions()
+    """`versions` are the suite's active ones."""
     runs: dict[RunKey, dict[str, Patch]] = defaultdict(dict)
     for patch in patches:
         runs[HintLevel(patch.hint_level), patch.run][patch.task] = patch
 
-    agents = agents_named(owner, framework, model)
-    overlap = find_overlap(agents, edition, runs) if scored and framework else Overlap()
+    overlap = Overlap()
+    if scored and framework:
+        overlap = find_overlap(agents_named(owner, framework, model), suite.edition, runs)
     repeated = overlap.repeated
     new = {key: runs[key] for key in sorted(runs) if key not in repeated}
     kept = [patch for run in new.values() for patch in run.values()]
@@ -58,8 +58,6 @@ def plan(
         refusals += overlap.refusals
         refusals += account_refusals(owner, suite, kept, used, quota, scored=scored)
     return Plan(
-        edition=edition,
-        versions=versions,
         runs=new,
         missing=len(new) * len(versions) - len(used) if scored else 0,
         quota=quota,

@@ -79,7 +79,9 @@ def test_a_gpu_needs_an_approved_account(suite):
     factories.add_real_task(suite, "heavy", seconds=7200, run="gpus = 2")
     newcomer = factories.make_user(approved=False)
     submit(newcomer, suite, {"alpha": tiny.CORRECT})
-    planned = intake.plan(newcomer, suite, [make_patch("heavy", tiny.CORRECT)], scored=True)
+    planned = intake.plan(
+        newcomer, suite, suite.active_versions(), [make_patch("heavy", tiny.CORRECT)], scored=True
+    )
     assert planned.missing == 2
     assert "approve your account" in planned.refusals[0]
 
