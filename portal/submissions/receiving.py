@@ -88,18 +88,14 @@ def _reader(file: UploadedFile[bytes]) -> IO[bytes]:
     return io.BufferedReader(cast(io.RawIOBase, file.file))
 
 
-def incoming_folder() -> Path:
-    """Beside the stored files, because the system's temporary folder may be held in memory."""
-    folder: Path = settings.DATA_DIR / "incoming"
-    folder.mkdir(mode=0o700, exist_ok=True)
-    return folder
-
-
 @contextmanager
 def receive(request: HttpRequest) -> Iterator[Incoming]:
     """Read the request's body. Nothing may have touched `request.POST` before."""
+    # Beside the stored files, because the system's temporary folder may be held in memory.
+    incoming: Path = settings.DATA_DIR / "incoming"
+    incoming.mkdir(mode=0o700, exist_ok=True)
     with (
-        tempfile.TemporaryDirectory(dir=incoming_folder()) as folder,
+        tempfile.TemporaryDirectory(dir=incoming) as folder,
         tempfile.TemporaryFile(dir=folder) as spool,
     ):
         try:

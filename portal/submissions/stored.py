@@ -1,13 +1,11 @@
 """Putting uploaded files in the store, and reading logs back from it."""
 
-import shutil
-import tempfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import IO
 
 from portal import blobs
-from portal.submissions.receiving import incoming_folder
 from portal.uploads.files import UploadFile
 from portal.uploads.usage import Usage, read_usage
 
@@ -29,10 +27,10 @@ def _put(path: Path) -> None:
 
 def usage_in(logs: Mapping[str, str]) -> Usage:
     """What stored logs, given as digests by name, say that the agent used."""
-    if not logs:
-        return Usage()
-    with tempfile.TemporaryDirectory(dir=incoming_folder()) as folder:
-        for digest in set(logs.values()):
-            with blobs.open_blob(digest) as log, Path(folder, digest).open("wb") as copy:
-                shutil.copyfileobj(log, copy)
-        return read_usage({name: Path(folder, digest) for name, digest in logs.items()})
+    return read_usage(_opened(logs))
+
+
+def _opened(logs: Mapping[str, str]) -> Iterator[tuple[str, IO[bytes]]]:
+    for name, digest in logs.items():
+        with blobs.open_blob(digest) as log:
+            yield name, log

@@ -1,9 +1,9 @@
 """What an agent's own log says that it used."""
 
-from collections.abc import Mapping
+import os
+from collections.abc import Iterable
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from portal.uploads import jsontext, limits
 from portal.uploads.formats import FORMATS, format_of
@@ -31,18 +31,19 @@ class Usage:
     agent_seconds: float | None = None
 
 
-def read_usage(logs: Mapping[str, Path]) -> Usage:
+def read_usage(logs: Iterable[tuple[str, IO[bytes]]]) -> Usage:
     """The logs of one patch tell of the same work, so they fill each other's gaps and never add."""
     known: dict[str, Any] = {}
-    for _, figures in sorted(_read(name, path) for name, path in logs.items()):
+    for _, figures in sorted(_read(name, stream) for name, stream in logs):
         known = dict(figures) | known
     return Usage(**known)
 
 
-def _read(name: str, path: Path) -> tuple[tuple[int, bool, str], list[tuple[str, float]]]:
+def _read(name: str, stream: IO[bytes]) -> tuple[tuple[int, bool, str], list[tuple[str, float]]]:
     """How far the log is to be preferred, and its believable figures."""
-    too_large = path.stat().st_size > limits.MAX_READ_LOG_BYTES
-    log = Log(name, "" if too_large else jsontext.decode(path.read_bytes()))
+    too_large = stream.seek(0, os.SEEK_END) > limits.MAX_READ_LOG_BYTES
+    stream.seek(0)
+    log = Log(name, "" if too_large else jsontext.decode(stream.read()))
     if not (kind := format_of(log)):
         return (len(FORMATS), False, name), []
     figures = [

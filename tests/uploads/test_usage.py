@@ -1,3 +1,4 @@
+import io
 import json
 from dataclasses import astuple
 
@@ -27,7 +28,8 @@ def usage(tmp_path):
     def usage(files, encoding="utf-8", newline="\n"):
         for name, text in files.items():
             (tmp_path / name).write_text(text, encoding, newline=newline)
-        return astuple(read_usage({f"alpha/{name}": tmp_path / name for name in files}))
+        logs = [(f"alpha/{name}", io.BytesIO((tmp_path / name).read_bytes())) for name in files]
+        return astuple(read_usage(logs))
 
     return usage
 
