@@ -68,6 +68,10 @@ class Usage:
     prompt_tokens: float | None
     output_tokens: float | None
 
+    @property
+    def known(self) -> bool:
+        return any(mean is not None for mean in vars(self).values())
+
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Entry:

@@ -15,6 +15,10 @@ def span(interval: Interval | None) -> str:
     return UNKNOWN if interval is None else f"{interval[0] * 100:.0f}–{interval[1]:.0%}"
 
 
+def points(gap: float) -> str:
+    return f"{gap * 100:+.1f}".replace("-", "−")
+
+
 def dollars(amount: float | None) -> str:
     if amount is None:
         return UNKNOWN

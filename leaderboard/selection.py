@@ -13,6 +13,7 @@ from leaderboard.entries import Entry, Method, Metric, Source
 
 ALL: Literal["all"] = "all"
 LEVEL_LABELS: dict[str, str] = {**{level: level.label for level in HintLevel}, ALL: "All"}
+METRIC_LABELS = {metric: metric.label for metric in Metric}
 # A board with more entries than this opens on one hint level.
 _SMALL_BOARD = 20
 
@@ -86,7 +87,7 @@ class Filters(Scope):
     @classmethod
     def _known_column(cls, sort: str | None) -> str | None:
         if sort and sort.removeprefix("-") not in SORT_KEYS:
-            raise ValueError(f"the columns are {', '.join(SORT_KEYS)}")
+            raise ValueError(f"The columns are {', '.join(SORT_KEYS)}")
         return sort
 
     def pick(self, board: Board) -> list[Entry]:

@@ -1,12 +1,10 @@
-"""What the tables show in their heads and rows, and the links around them."""
+"""What the tables show in their heads and rows."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
-from django.core.paginator import Page, Paginator
-from django.utils.html import format_html, format_html_join
+from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
 from evaluator.verdict import Outcome
@@ -15,12 +13,9 @@ from leaderboard.comparison import Comparison, compare
 from leaderboard.entries import Entry, Method, Metric
 from leaderboard.figures import style
 from leaderboard.links import Links
-from leaderboard.selection import Scope, Selection
+from leaderboard.selection import SORT_KEYS, Selection
 from leaderboard.statistics import Interval
 
-PAGE_SIZE = 25
-# The last page takes these too, so that the paper's 42 entries fit on one.
-_ORPHANS = 20
 _ASCENDING_FIRST = {"agent", "cost", "source"}
 
 
@@ -57,13 +52,6 @@ class TaskResult:
         return self.rates[0] > self.rates[1]
 
 
-@dataclass(frozen=True)
-class Tab:
-    label: str
-    query: str
-    current: bool
-
-
 def row(board: Board, links: Links, entry: Entry, method: Method) -> Row:
     leader = board.leader(entry.hint_level)
     interval = entry.interval(Metric.FINAL_SUCCESS, method)
@@ -87,7 +75,17 @@ def gauge(value: float, interval: Interval | None = None) -> SafeString:
     )
 
 
-def heading(selection: Selection, column: str) -> Heading:
+def headings(selection: Selection, entries: Sequence[Entry]) -> dict[str, Heading]:
+    """Without the columns that would be empty, unless the table is sorted by one."""
+    every = ((_heading(selection, column), key) for column, key in SORT_KEYS.items())
+    return {
+        heading.column: heading
+        for heading, key in every
+        if heading.order or any(key(entry) is not None for entry in entries)
+    }
+
+
+def _heading(selection: Selection, column: str) -> Heading:
     orders = {column: "ascending", f"-{column}": "descending"}
     first, second = list(orders)[:: 1 if column in _ASCENDING_FIRST else -1]
     return Heading(
@@ -103,35 +101,6 @@ def task_result(entry: Entry, position: int) -> TaskResult:
     return TaskResult(
         rates=rates,
         gauge=gauge(rates[0]),
-        solved=round(rates[0] * entry.runs),
+        solved=entry.successes()[position],
         outcomes=[(outcome, counts[outcome]) for outcome in Outcome if outcome in counts],
     )
-
-
-def tabs(scope: Scope, name: str, labels: Mapping[Any, str]) -> list[Tab]:
-    """Links that each change one parameter of the URL."""
-    return [
-        Tab(label, scope.but(**{name: value}).query, getattr(scope, name) == value)
-        for value, label in labels.items()
-    ]
-
-
-def options(labels: Iterable[tuple[str, str]], chosen: str | None) -> SafeString:
-    """For a `<select>`. A template loop is too slow for a thousand entries."""
-    return format_html_join(
-        "",
-        '<option value="{}"{}>{}</option>',
-        ((value, " selected" * (value == chosen), label) for value, label in labels),
-    )
-
-
-def paginate(entries: list[Entry], selection: Selection) -> tuple[Page[Entry], list[Tab | None]]:
-    """The page, and links to the others with None for a gap."""
-    page = Paginator(entries, PAGE_SIZE, _ORPHANS).get_page(selection.page)
-    numbers = page.paginator.get_elided_page_range(page.number, on_each_side=1, on_ends=1)
-    return page, [
-        Tab(str(number), selection.but(page=number).query, number == page.number)
-        if isinstance(number, int)
-        else None
-        for number in numbers
-    ]

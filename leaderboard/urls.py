@@ -1,7 +1,7 @@
 from django.urls import include, path
 
 from leaderboard.api import router
-from leaderboard.views import about, agent, board, compare, downloads, task
+from leaderboard.views import about, agent, arrivals, board, compare, downloads, task
 from portal.api import api
 
 api.add_router("/leaderboard", router)
@@ -9,7 +9,7 @@ api.add_router("/leaderboard", router)
 # The middleware shares these between visitors, so none may depend on who asks.
 _shared = [
     path("figures.json", board.figures, name="figures"),
-    path("arrivals", board.arrivals, name="arrivals"),
+    path("arrivals", arrivals.arrivals, name="arrivals"),
     path("agents/<slug:key>/", agent.agent, name="agent_results"),
     path("tasks/<slug:suite>/<slug:slug>/", task.task, name="task_results"),
     path("compare/", compare.head_to_head, name="compare"),

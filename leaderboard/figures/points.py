@@ -50,11 +50,11 @@ def trade_off(board: Board, entries: Sequence[Entry], expense: Expense) -> Figur
     frontier = statistics.pareto_frontier(spent, [entry.score for entry in entries])
     details = [f"{expense.title}: {expense.format(value)}" for value in spent]
     steps = _steps("Pareto frontier", [spent[i] for i in frontier], [entries[i] for i in frontier])
-    layout = {
-        "xaxis": scatter.size_axis(expense.title, spent, left=0.3, right=0.06) | expense.ticks,
-        "yaxis": scatter.success_axis("Final success", [entry.score for entry in entries]),
-    }
-    return {"data": [steps, _entry_points(board, entries, spent, details)], "layout": layout}
+    return scatter.figure(
+        [steps, _entry_points(board, entries, spent, details)],
+        scatter.size_axis(expense.title, spent, left=0.3, right=0.06) | expense.ticks,
+        scatter.success_axis("Final success", [entry.score for entry in entries]),
+    )
 
 
 def history(board: Board, entries: Sequence[Entry]) -> Figure:
@@ -65,11 +65,11 @@ def history(board: Board, entries: Sequence[Entry]) -> Figure:
     steps = _steps("Best so far", [times[i] for i in records], [entries[i] for i in records])
     # The last record stands until the latest date.
     steps |= {"x": [*steps["x"], max(times)], "y": [*steps["y"], max(scores)]}
-    layout = {
-        "xaxis": scatter.time_axis("Latest submission (UTC)", dates),
-        "yaxis": scatter.success_axis("Final success", scores),
-    }
-    return {"data": [steps, _entry_points(board, entries, times, times)], "layout": layout}
+    return scatter.figure(
+        [steps, _entry_points(board, entries, times, times)],
+        scatter.time_axis("Latest submission (UTC)", dates),
+        scatter.success_axis("Final success", scores),
+    )
 
 
 def _steps(name: str, x: Sequence[Any], entries: Sequence[Entry]) -> Figure:
@@ -81,7 +81,7 @@ def _steps(name: str, x: Sequence[Any], entries: Sequence[Entry]) -> Figure:
         "text": _step_labels(entries),
         # No point lies above and to the left of a step.
         "textposition": "top left",
-        "textfont": {"size": 11, "color": "var(--text)"},
+        "textfont": {"color": "var(--text)"},
         "marker": {"size": 4, "opacity": 0},
         "line": {"shape": "hv", "dash": "dot", "width": 1.5, "color": "var(--line-strong)"},
         "cliponaxis": False,
@@ -159,8 +159,8 @@ def difficulty(board: Board, entries: Sequence[Entry]) -> Figure:
         ],
         "customdata": [links.task(task) for task in tasks],
     }
-    layout = {
-        "xaxis": scatter.size_axis(measure, x, left=0.14, right=0.2),
-        "yaxis": scatter.success_axis("Mean final success", rates),
-    }
-    return {"data": [points], "layout": layout, "narrow": {"font": {"size": 9}}}
+    return scatter.figure(
+        [points],
+        scatter.size_axis(measure, x, left=0.14, right=0.2),
+        scatter.success_axis("Mean final success", rates),
+    )

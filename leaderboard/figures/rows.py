@@ -54,8 +54,13 @@ def metrics(board: Board, entries: Sequence[Entry], method: Method) -> Figure:
         layout["annotations"].append(_panel_title(metric.label, left))
     figure = style.with_rows({"data": data, "layout": layout}, entries)
     figure["narrow"] |= {
-        **{name: {"tickvals": [0, 0.5]} for name in ("xaxis", "xaxis2", "xaxis3")},
-        "annotations": [{"text": word} for word in ("Final", "Execution", "Recall")],
+        **{
+            name: {"tickvals": [0, 0.5], "tickfont": {"size": 9}}
+            for name in ("xaxis", "xaxis2", "xaxis3")
+        },
+        "annotations": [
+            {"text": word, "font": {"size": 9}} for word in ("Final", "Execution", "Recall")
+        ],
     }
     return figure
 

@@ -14,6 +14,15 @@ _MOST_TICKS = 6
 _LABEL_SHAPE = 1.5
 
 
+def figure(data: list[Figure], x_axis: Figure, y_axis: Figure) -> Figure:
+    narrow_axis = {"tickangle": 0, "title": {"font": {"size": 10}}}
+    return {
+        "data": data,
+        "layout": {"xaxis": x_axis, "yaxis": y_axis},
+        "narrow": {"font": {"size": 9}, "xaxis": narrow_axis, "yaxis": narrow_axis},
+    }
+
+
 def _is_logarithmic(values: Sequence[float]) -> bool:
     """Such an axis would drop a zero, and has no round numbers within a short range."""
     return 0 < 8 * min(values) < max(values)
@@ -44,7 +53,7 @@ def time_axis(title: str, moments: Sequence[datetime]) -> Figure:
     first, last = min(moments), max(moments)
     span = max(last - first, timedelta(minutes=5))
     ends = [timestamp(first - span * 0.35), timestamp(last + span * 0.08)]
-    return {"type": "date", "range": ends, "nticks": 5, "title": {"text": title}}
+    return {"type": "date", "range": ends, "nticks": 4, "title": {"text": title}}
 
 
 def success_axis(title: str, rates: Sequence[float]) -> Figure:

@@ -8,7 +8,7 @@ from django.shortcuts import get_object_or_404
 
 from leaderboard import counting, paper, table
 from leaderboard.boards import Board
-from leaderboard.entries import Entry, Method, Metric, Profile
+from leaderboard.entries import Entry, Method, Metric, Profile, Source
 from leaderboard.figures import charts, style
 from leaderboard.links import Links
 from leaderboard.selection import Scope
@@ -53,6 +53,7 @@ def _context(key: str, scope: Scope, site: str) -> dict[str, Any]:
     return {
         "title": profile.name,
         "agent": profile,
+        "any_reported": any(entry.source is Source.REPORTED for entry in entries),
         "board": board,
         "links": links,
         "editions": editions,

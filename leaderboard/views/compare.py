@@ -4,12 +4,12 @@ from typing import Any
 
 from django.http import HttpRequest, HttpResponse
 
-from leaderboard import statistics, table
+from leaderboard import controls, statistics
 from leaderboard.comparison import compare
-from leaderboard.entries import Metric, Source
+from leaderboard.entries import Source
 from leaderboard.figures import charts, style
 from leaderboard.links import Links
-from leaderboard.selection import Pair
+from leaderboard.selection import METRIC_LABELS, Pair
 from leaderboard.views import page, parse, public
 
 
@@ -42,13 +42,13 @@ def _context(pair: Pair) -> dict[str, Any]:
                 "url": links.entry(entry),
                 "score": entry.scores[metric],
                 "interval": entry.interval(metric),
-                "options": table.options(labels, entry.id),
+                "options": controls.options(labels, entry.id),
             }
             for field, entry in (("a", first), ("b", second))
         ],
-        "metric_tabs": table.tabs(pair, "metric", {metric: metric.label for metric in Metric}),
+        "metric_tabs": controls.tabs(pair, "metric", METRIC_LABELS),
         "tasks": [
-            (task, links.task(task), mine, theirs, gap * 100)
+            (task, links.task(task), mine, theirs, gap)
             for task, mine, theirs, gap in zip(
                 board.tasks, *values, statistics.differences(*values), strict=True
             )

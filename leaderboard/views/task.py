@@ -8,7 +8,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 
 from evaluator.hints import HintLevel
-from leaderboard import boards, paper, table
+from leaderboard import boards, controls, paper, table
 from leaderboard.boards import Board
 from leaderboard.entries import Entry, Metric
 from leaderboard.figures import style
@@ -39,7 +39,9 @@ def _results(board: Board, at: int, selection: Selection) -> dict[str, Any]:
         return [entry.by_task[metric][at] for metric in Metric]
 
     links, task = Links(board), board.tasks[at]
-    shown, pages = table.paginate(sorted(selection.pick(board), key=rates, reverse=True), selection)
+    shown, pages = controls.paginate(
+        sorted(selection.pick(board), key=rates, reverse=True), selection
+    )
     levels: list[tuple[HintLevel, int, int, list[float]]] = [
         (
             level,
@@ -54,7 +56,7 @@ def _results(board: Board, at: int, selection: Selection) -> dict[str, Any]:
         "facts": task,
         "printed": paper.tasks().get(task.slug) if board.suite.slug == paper.SUITE else None,
         "levels": levels,
-        "level_tabs": table.tabs(selection.but(page=1), "hint_level", LEVEL_LABELS),
+        "level_tabs": controls.tabs(selection.but(page=1), "hint_level", LEVEL_LABELS),
         "page": shown,
         "pages": pages,
         "any_reported": any(entry.outcomes is None for entry in shown),

@@ -128,9 +128,6 @@ function save(card, format) {
 document.addEventListener("click", ({ target }) => {
   if (target.matches(".save button") && window.Plotly) save(target.closest(".chart-card"), target.dataset.format);
 });
-document.addEventListener("htmx:configRequest", ({ detail }) => {
-  for (const [name, value] of [...detail.formData]) if (!value) detail.formData.delete(name);
-});
 document.addEventListener("htmx:beforeCleanupElement", ({ target }) => {
   if (target.classList?.contains("js-plotly-plot")) Plotly.purge(target);
 });

@@ -74,7 +74,8 @@ def test_a_chosen_folder_and_a_dropped_one_of_many_files(page, live_server, tmp_
     # Chromium lists a folder a hundred entries at a time.
     upload = Upload()
     for run in range(1, 121):
-        upload.add("alpha", tiny.CORRECT, f"alpha_run{run}.patch", run=run)
+        patch = tiny.diff("run.sh", "old\n", f"{run}\n")
+        upload.add("alpha", patch, f"alpha_run{run}.patch", run=run)
     open_upload_page(page, live_server)
     drop(page, upload.write(tmp_path / "many"))
     assert slots(page, "many/") == upload.slots
@@ -99,6 +100,7 @@ def test_from_a_bad_archive_to_a_published_agent(page, live_server, monkeypatch)
     grid = page.locator("#grid a")
     expect(grid).to_have_text(["Applies", "Does not apply", "No patch", "Applies"])
     expect(page.locator("#findings")).to_contain_text("run.sh")
+    expect(page.locator("#cautions")).to_contain_text("1 patch can’t be run")
     expect(page.locator("#poll")).to_have_count(0)
     expect(page.get_by_label("Agent framework")).to_have_value("Typed while it polls")
     assert serious_faults(page) == []
@@ -130,6 +132,29 @@ def test_from_a_bad_archive_to_a_published_agent(page, live_server, monkeypatch)
     expect(page.get_by_role("heading", name="This agent is public")).to_be_visible()
     assert Agent.objects.get().published
     assert serious_faults(page) == []
+
+
+def test_a_draft_points_out_copies_of_a_run(page, live_server):
+    open_upload_page(page, live_server)
+    page.set_input_files("#files", [payload(f"alpha_run{n}.patch", tiny.CORRECT) for n in (1, 2)])
+    expect(page.get_by_text("have the very same patches")).to_be_visible()
+
+
+def test_discarding_a_draft_asks_first(page, live_server):
+    open_upload_page(page, live_server)
+    page.set_input_files("#files", payload("alpha.patch", tiny.CORRECT))
+    page.get_by_role("button", name="Discard…").click()
+    expect(page.get_by_role("button", name="Keep it")).to_be_focused()
+    assert serious_faults(page) == []
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("dialog")).to_be_hidden()
+    assert Draft.objects.exists()
+
+    page.goto(f"{live_server.url}/submissions/")
+    page.get_by_role("button", name="Discard…").click()
+    page.get_by_role("button", name="Discard it").click()
+    expect(page.get_by_text("The draft is discarded")).to_be_visible()
+    assert not Draft.objects.exists()
 
 
 def test_too_many_files_are_refused_before_anything_is_sent(page, live_server):

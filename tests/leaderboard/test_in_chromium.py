@@ -9,6 +9,7 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from leaderboard import paper
+from portal.submissions.models import Agent
 from tests.factories import make_agent, make_submission, make_suite, make_user
 from tests.leaderboard.helpers import OPUS, SONNET
 
@@ -255,6 +256,16 @@ def test_a_tap_on_a_bar_shows_its_numbers(browser, live_server):
         page.locator("#chart-metrics .point path").nth(1).tap(force=True)
         expect(page.locator("#chart-metrics .hovertext")).to_contain_text("Final success: 61.7%")
         assert "?" not in page.url
+
+
+def test_a_filter_that_fails_leaves_no_old_results_on_show(browser, live_server, evaluated):
+    with browser.new_context() as context:
+        page = context.new_page()
+        page.goto(f"{live_server.url}/leaderboard/compare/?suite=toy")
+        Agent.objects.update(published=False)
+        make_submission(make_agent(), evaluated, [["success"] * 2])
+        page.get_by_label("Entry B").select_option(index=0)
+        expect(page.locator("h1")).to_have_text("There is no such page")
 
 
 def test_the_table_works_without_javascript(browser, live_server):

@@ -53,6 +53,33 @@ def test_sorting_puts_unknown_values_last_both_ways(client):
         assert 'aria-sort="descending"' in client.get("/", {"sort": f"-{column}"}).text
 
 
+def test_a_column_that_no_entry_fills_is_left_out(client):
+    def columns(**query):
+        page = client.get("/", query).text
+        head, first_row = re.findall(r"<tr.*?</tr>", page, re.DOTALL)[:2]
+        assert len(re.findall("<t[hd]", head)) == len(re.findall("<t[hd]", first_row))
+        return set(re.findall(r'id="sort-(\w+)"', head))
+
+    assert set(SORT_KEYS) - columns() == {"date"}
+    assert set(SORT_KEYS) - columns(hint_level="hints") == {"date", "cost"}
+    assert "cost" in columns(hint_level="hints", sort="cost")
+
+
+def test_a_task_keeps_its_tabs_at_a_hint_level_with_no_entries(client, suite):
+    make_submission(make_agent(), suite, [["success", "crashed"]])
+    page = client.get("/leaderboard/tasks/toy/alpha/?hint_level=hints").text
+    assert "No entry matches" in page
+    assert "hint_level=default" in page
+
+
+def test_an_agents_page_shows_usage_only_if_some_is_known(client, suite):
+    for usage, shown in (({}, False), ({"cost_usd": 0}, True)):
+        agent = make_agent()
+        make_submission(agent, suite, [[{"outcome": "success", **usage}] * 2])
+        page = client.get(reverse("agent_results", args=[agent.pk])).text
+        assert ("<dt>Cost</dt>" in page, "give no cost" in page) == (shown, not shown)
+
+
 @pytest.mark.parametrize("query", ["hint_level=some", "sort=email", "edition=x", "source=me"])
 def test_a_bad_filter_is_named(client, query):
     name = query.partition("=")[0]
