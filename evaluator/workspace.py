@@ -61,8 +61,13 @@ def remove_abandoned() -> None:
 
 def remove(path: Path) -> None:
     # A run may leave folders that are unreadable, or nested deeper than Python can recurse.
-    script = 'rm -rf -- "$0" || { chmod -R u+rwx -- "$0"; rm -rf -- "$0"; }'
-    subprocess.run(["sh", "-c", script, path], stderr=subprocess.DEVNULL, check=False)
+    if not _succeeds("rm", "-rf", "--", path) and not path.is_symlink():
+        _succeeds("chmod", "-R", "u+rwx", "--", path)
+        _succeeds("rm", "-rf", "--", path)
+
+
+def _succeeds(*command: str | Path) -> bool:
+    return not subprocess.run(command, stderr=subprocess.DEVNULL, check=False).returncode
 
 
 @contextlib.contextmanager
