@@ -90,16 +90,14 @@ def _instruction_problems(task: Task) -> Iterator[str]:
 
 
 def _linked_outputs(task: Task) -> Iterator[str]:
-    spec = task.spec
-    mounts = [mount.target for mount in spec.mounts]
-    for pattern in spec.outputs:
-        link = Layer(task.codebase).link_above(pattern)
-        if not link or globs.covers(link, spec.outputs):
-            continue
-        if not any(globs.covers(link, [each]) or globs.covers(each, [link]) for each in mounts):
+    outputs, mounts = task.spec.outputs, [mount.target for mount in task.spec.mounts]
+    for link in Layer(task.codebase).links_above(outputs):
+        cleared = globs.covers(link, outputs)
+        mounted = globs.covers(link, mounts) or globs.leads_to(link, mounts)
+        if not (cleared or mounted):
             yield (
-                f"codebase/{link} is a link, and outputs are never read through one, so nothing "
-                f"would match {pattern!r}. Make it a folder, or name the folder that it leads to."
+                f"codebase/{link} is a link, and outputs are never read through one. Make it a "
+                "folder, or have task.toml name the folder that it leads to."
             )
 
 

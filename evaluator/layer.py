@@ -47,10 +47,10 @@ class Layer:
         found = self._visible(self._folders(parents), last)
         return found[0] if found else None
 
-    def link_above(self, name: str) -> str | None:
-        """The link, if any, that stands in place of one of the folders in this name."""
-        folders = map(str, PurePosixPath(name).parents[:-1])
-        return next((each for each in folders if (at := self.find(each)) and at.is_symlink()), None)
+    def links_above(self, names: Iterable[str]) -> list[str]:
+        """The links that stand in place of folders in these names."""
+        folders = {str(folder) for name in names for folder in PurePosixPath(name).parents[:-1]}
+        return [each for each in sorted(folders) if (at := self.find(each)) and at.is_symlink()]
 
     def copy(self, source: Path, name: str = "") -> None:
         """Put a file, or the content of a folder, over what is there."""

@@ -18,9 +18,9 @@ class Outputs:
 
 def collect(stage: Stage, into: Path) -> Outputs:
     """Move the plain files that the task names. Outputs that can't be taken whole are none."""
-    links = map(stage.layers[""].link_above, stage.task.spec.outputs)
-    remarks = [f"{link!r} is a link, so no output behind it was read." for link in links if link]
-    outputs = Outputs(into, remarks=list(dict.fromkeys(remarks)))
+    links = stage.layers[""].links_above(stage.task.spec.outputs)
+    remarks = [f"{link!r} is a link, so no output behind it was read." for link in links]
+    outputs = Outputs(into, remarks=remarks)
     try:
         for name, path in _find(stage, outputs.remarks).items():
             outputs.files[name] = target = into / name
