@@ -6,6 +6,7 @@ Researchers' uploads keep neither, so `portal.uploads` can't do this.
 import gzip
 import io
 import lzma
+import re
 import shutil
 import stat
 import tarfile
@@ -27,6 +28,8 @@ from portal.uploads.files import chunks_of
 MAX_BYTES = 2_000_000_000
 MAX_ENTRIES = 200_000
 
+# What Finder, Explorer and WSL put beside a person's files.
+_LITTER = re.compile(r"__MACOSX|\._.*|Icon\r|Thumbs\.db|[Dd]esktop\.ini|.*:Zone\.Identifier", re.S)
 _LONGEST_LINK = 4096
 _DAMAGE = (
     *(tarfile.TarError, zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, lzma.LZMAError),
@@ -53,7 +56,9 @@ def unpack(name: str, stream: IO[bytes], into: Path, *, keep_links: bool = True)
     except BadUpload as error:
         raise Refusal(str(error)) from error
     except UnicodeDecodeError as error:
-        raise Refusal(f"{name} has file names that are not UTF-8. Pack it as tar.gz.") from error
+        raise Refusal(
+            f"{name} has a file name that is not UTF-8, {_shown(error)}. Pack it as tar.gz."
+        ) from error
     except NotImplementedError as error:
         raise Refusal(f"{name} uses a rare kind of compression. Pack it as tar.gz.") from error
     except _DAMAGE as error:
@@ -66,6 +71,10 @@ def unpack(name: str, stream: IO[bytes], into: Path, *, keep_links: bool = True)
         ) from error
     except OSError as error:
         raise Refusal(f"{name} can't be unpacked: {error.strerror or error}.") from error
+
+
+def _shown(error: UnicodeDecodeError) -> str:
+    return repr(error.object[:200].decode(errors="replace"))
 
 
 def _write(name: str, members: Iterator[_Member], into: Path, keep_links: bool) -> None:
@@ -96,9 +105,7 @@ def _parts(name: str) -> list[str]:
     """Empty for litter. The name is kept as it is, since the codebase may open it."""
     names.clean(name)  # Refuses "..".
     parts = [part for part in name.split("/") if part not in ("", ".")]
-    is_litter = any(
-        part == "__MACOSX" or part.startswith("._") or not tree.is_source(part) for part in parts
-    )
+    is_litter = any(_LITTER.fullmatch(part) or not tree.is_source(part) for part in parts)
     return [] if is_litter else parts
 
 

@@ -70,7 +70,8 @@ def tar_of(members):
 @pytest.mark.parametrize("prefix", ["", "probe/", "work/tasks/probe/"])
 def test_every_packing_gives_the_same_task(folder, pack, prefix):
     litter = [f"__MACOSX/{prefix}._task.toml", f"{prefix}codebase/._run.sh", ".DS_Store"]
-    litter += [f"{prefix}codebase/.git/HEAD"]
+    inside = [".git/HEAD", "Icon\r", "desktop.ini", "bin/Thumbs.db", "run.sh:Zone.Identifier"]
+    litter += [f"{prefix}codebase/{name}" for name in inside]
     content = pack(folder, prefix, dict.fromkeys(litter, b"litter"))
     name = "Archive.zip" if prefix else "probe.tar.gz"
     with bundles.from_archive(name, io.BytesIO(content)) as unpacked:
@@ -102,6 +103,11 @@ def test_what_is_not_a_whole_archive(folder):
     assert "truncated" in refusal(as_tar(folder)[:-6])
     cut_between_files = tar_of([("task.toml", b"x"), ("more", b"y")])[:1024]
     assert "truncated" in refusal(cut_between_files)
+
+
+def test_a_name_in_a_windows_code_page(folder):
+    content = as_zip(folder, extra={"caf?.txt": b""}).replace(b"caf?", "café".encode("cp850"))
+    assert "not UTF-8, 'caf\ufffd.txt'" in refusal(content)
 
 
 def test_an_encrypted_zip(folder):
