@@ -1,15 +1,18 @@
 """Puts the pages of `portal.staff` on the admin site."""
 
+from functools import partial
+
 from django.contrib import admin
 from django.contrib.admin.models import LogEntry
 from django_rq.models import Dashboard
 
 from portal.staff import detours
+from portal.staff.agents import AgentAdmin
 from portal.staff.audit_log import AuditLogAdmin
 from portal.staff.evaluations import EvaluationAdmin
 from portal.staff.imports import ImportAdmin
 from portal.staff.queues import QueuesAdmin
-from portal.staff.submissions import AgentAdmin, SubmissionAdmin
+from portal.staff.submissions import SubmissionAdmin
 from portal.staff.suites import SuiteAdmin
 from portal.staff.tasks import TaskAdmin, VersionAdmin
 from portal.submissions.models import Agent, Evaluation, Submission
@@ -17,6 +20,7 @@ from portal.tasks.models import Suite, Task, TaskImport, TaskVersion
 
 admin.site.app_index = detours.app_index  # type: ignore[method-assign,assignment]
 admin.site.password_change = detours.password_change  # type: ignore[method-assign,assignment]
+admin.site.get_urls = partial(detours.without_unused, admin.site.get_urls)  # type: ignore[method-assign]
 admin.site.index_template = "staff/dashboard.html"
 admin.site.index_title = "Dashboard"
 admin.site.empty_value_display = "–"

@@ -23,6 +23,14 @@ if (!document.querySelector(".action-counter")) {
   });
 }
 
+// A page that refreshes itself has nothing to show from the sign-in page.
+document.addEventListener("htmx:beforeSwap", ({ detail }) => {
+  if (!new URL(detail.xhr.responseURL).pathname.startsWith("/admin/")) {
+    detail.shouldSwap = false;
+    location.reload();
+  }
+});
+
 // Refuse a file that is too large before minutes are spent on sending it.
 document.addEventListener("change", ({ target }) => {
   const most = Number(target.dataset.mostBytes);

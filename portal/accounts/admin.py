@@ -1,9 +1,11 @@
+"""The admin's pages for accounts."""
+
 from typing import Any
 
 from allauth.account.admin import EmailAddress
 from allauth.mfa.admin import Authenticator
 from allauth.socialaccount.admin import SocialAccount, SocialApp, SocialToken
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.contrib.auth.admin import Group  # type: ignore[attr-defined]
 from django.db.models import Exists, OuterRef, QuerySet
 from django.http import HttpRequest
@@ -11,8 +13,8 @@ from django.template.defaultfilters import pluralize
 
 from portal.accounts import approval, deletion
 from portal.accounts.models import User
-from portal.staff import badges
-from portal.staff.record import ListAdmin, moment
+from portal.staff import badges, review
+from portal.staff.lists import ListAdmin, moment
 from portal.submissions.models import Allowance
 
 # These pages would show second-factor seeds and GitHub's secrets; the actions below stand in for
@@ -23,6 +25,7 @@ admin.site.unregister([Authenticator, EmailAddress, SocialAccount, SocialApp, So
 class AllowanceInline(admin.TabularInline[Allowance, User]):
     model = Allowance
     extra = 0
+    verbose_name = "allowance"
     verbose_name_plural = "Allowances, each in place of a suite's own quota"
 
 
@@ -34,22 +37,26 @@ class WaitingFilter(admin.SimpleListFilter):
 
     def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
         if self.value() == "waiting":
-            return queryset.filter(approved=False, is_active=True, confirmed=True)
+            return queryset.filter(pk__in=review.awaiting_approval())
         return queryset.filter(approved=True) if self.value() == "approved" else queryset
 
 
 @admin.register(User)
 class UserAdmin(ListAdmin[User]):
+    heading = "Accounts"
+    change_form_template = "staff/account.html"
+    delete_confirmation_template = "staff/account_deletion.html"
     list_display = ["email", "status", "name", "affiliation", "joined"]
     list_filter = [WaitingFilter, "is_staff", "is_active"]
     search_fields = ["email", "name", "affiliation"]
+    search_help_text = "Email, name or affiliation"
     ordering = ["-date_joined"]
+    readonly_fields = ["two_factor", "joined", "last_signed_in"]
     fieldsets = [
-        (None, {"fields": ["email", "name", "affiliation"]}),
+        (None, {"fields": ["name", "affiliation"]}),
         ("Access", {"fields": ["approved", "is_staff", "is_active"]}),
-        ("Sign-in", {"fields": ["email_confirmed", "two_factor", "date_joined", "last_login"]}),
+        ("Sign-in", {"fields": [*readonly_fields]}),
     ]
-    readonly_fields = ["email", "email_confirmed", "two_factor", "date_joined", "last_login"]
     inlines = [AllowanceInline]
     actions = ["approve", "confirm_email", "revoke_tokens", "turn_off_two_factor"]
 
@@ -57,20 +64,20 @@ class UserAdmin(ListAdmin[User]):
         confirmed = EmailAddress.objects.filter(user=OuterRef("pk"), verified=True)
         return super().get_queryset(request).annotate(confirmed=Exists(confirmed))
 
-    def status(self, user: Any) -> str:
-        return badges.of_account(user, confirmed=user.confirmed)
+    def status(self, user: User) -> str:
+        return badges.of_account(user)
 
     @admin.display(ordering="date_joined", description="Joined (UTC)")
     def joined(self, user: User) -> str:
         return moment(user.date_joined)
 
-    @admin.display(boolean=True)
-    def email_confirmed(self, user: Any) -> bool:
-        return bool(user.confirmed)
+    @admin.display(description="Last signed in (UTC)")
+    def last_signed_in(self, user: User) -> str:
+        return moment(user.last_login) if user.last_login else "Never"
 
-    @admin.display(boolean=True, description="Two-factor sign-in")
-    def two_factor(self, user: User) -> bool:
-        return bool(Authenticator.objects.filter(user=user).exists())
+    @admin.display(description="Two-factor sign-in")
+    def two_factor(self, user: User) -> str:
+        return "On" if Authenticator.objects.filter(user=user).exists() else "Off"
 
     def get_readonly_fields(self, request: HttpRequest, obj: User | None = None) -> list[str]:
         # Admins can't demote themselves, so one always remains.
@@ -125,4 +132,4 @@ class UserAdmin(ListAdmin[User]):
     def _report(self, request: HttpRequest, changed: list[User], what: str) -> None:
         for user in changed:
             self.log_change(request, user, f"{what}.")
-        self.message_user(request, f"{what}: {len(changed)} account{pluralize(len(changed))}.")
+        messages.success(request, f"{what}: {len(changed)} account{pluralize(len(changed))}.")

@@ -1,13 +1,29 @@
+"""The page that lists what `audit` recorded."""
+
 from typing import Any
 
 from django.contrib import admin
 from django.contrib.admin.models import ADDITION, DELETION, LogEntry
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils.html import format_html
 
-from portal.staff.audit import KindFilter
+from portal.staff.audit import SIGHT
+from portal.staff.lists import moment
 from portal.staff.record import RecordAdmin
+
+
+class KindFilter(admin.SimpleListFilter):
+    title = parameter_name = "kind"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        return [("change", "Changes"), ("sight", "Views and downloads")]
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
+        if self.value() == "sight":
+            return queryset.filter(action_flag=SIGHT)
+        return queryset.exclude(action_flag=SIGHT) if self.value() == "change" else queryset
 
 
 class AuditLogAdmin(RecordAdmin[LogEntry]):
@@ -20,9 +36,9 @@ class AuditLogAdmin(RecordAdmin[LogEntry]):
     search_help_text = "Admin, subject or action"
     ordering = ["-id"]
 
-    @admin.display(ordering="id")
+    @admin.display(ordering="id", description="When (UTC)")
     def when(self, entry: LogEntry) -> str:
-        return f"{entry.action_time:%Y-%m-%d %H:%M:%S} UTC"
+        return f"{moment(entry.action_time)}:{entry.action_time:%S}"
 
     @admin.display(ordering="user__email", description="Admin")
     def by(self, entry: LogEntry) -> str:

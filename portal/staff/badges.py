@@ -1,11 +1,11 @@
 """The state of each kind of row, as a coloured word."""
 
 import functools
+from typing import Any
 
 from django.utils.html import format_html, format_html_join
 
 from evaluator.verdict import Outcome
-from portal.accounts.models import User
 from portal.submissions.models import Agent, Evaluation, Submission
 from portal.tasks.models import Task, TaskImport
 
@@ -47,10 +47,11 @@ def of_agent(agent: Agent) -> str:
     )
 
 
-def of_account(user: User, *, confirmed: bool) -> str:
+def of_account(user: Any) -> str:
+    """Of a row from the accounts' pages, which work out `confirmed`."""
     return _joined(
         badge("Approved", "success") if user.approved else badge("Not approved", "warning"),
-        not confirmed and badge("Email unconfirmed"),
+        not user.confirmed and badge("Email unconfirmed"),
         user.is_staff and badge("Admin", "info"),
         not user.is_active and badge("Inactive", "error"),
     )

@@ -8,7 +8,7 @@ from typing import Any
 from django.db.models import Count, Exists, Min, OuterRef, Q, Subquery, Sum
 from django.utils import timezone
 
-from portal.accounts.models import User
+from portal.lifecycle.leases import UNFINISHED
 from portal.models import Work
 from portal.operations.health import online_workers
 from portal.staff import fleet, review
@@ -23,46 +23,46 @@ _DAY = timedelta(days=1)
 
 
 def gather() -> dict[str, Any]:
-    workers = list(Worker.objects.filter(seen_at__gt=timezone.now() - _DAY).order_by("name"))
     online = list(online_workers())
-    queue, imports = _queue(online), _pending_imports()
+    named = TaskVersion.objects.order_by("task__slug", "id").values_list("id", "task", "task__slug")
+    versions = {pk: (task, slug) for pk, task, slug in named}
+    queue, imports = _queue(online, versions), _pending_imports()
     return {
-        "workers": _describe(workers, online, imports),
+        "workers": _describe_workers(online, versions, imports),
         "online": len(online),
         "gpus": sum(len(worker.gpus) for worker in online),
         "nobody": fleet.NOBODY,
         "queue": queue,
-        "totals": {key: sum(row[key] for row in queue) for key in ("queued", "running", "parked")},
+        "totals": {key: sum(row[key] for row in queue) for key in UNFINISHED},
         "waits": _waits(),
         "parked": _parked(),
         "imports": imports,
-        "switching": Task.objects.exclude(next_version=None).only(
-            "slug", "retired", "next_version"
-        ),
+        "switching": Task.objects.exclude(next_version=None).defer("paper", "instructions"),
         "to_review": review.awaiting_review().count(),
-        "to_approve": User.objects.filter(
-            approved=False, is_active=True, emailaddress__verified=True
-        )
-        .distinct()
-        .count(),
+        "to_approve": review.awaiting_approval().count(),
     }
 
 
-def _queue(online: list[Worker]) -> list[dict[str, Any]]:
+def _queue(online: list[Worker], versions: dict[int, tuple[int, str]]) -> list[dict[str, Any]]:
     """Unfinished work by task version."""
-    queued = Q(state=State.QUEUED)
-    unfinished = Evaluation.objects.filter(state__in=(State.QUEUED, State.RUNNING, State.PARKED))
-    rows = unfinished.values("version", "task", "task__slug").annotate(
-        queued=Count("id", filter=queued),
-        running=Count("id", filter=Q(state=State.RUNNING)),
-        parked=Count("id", filter=Q(state=State.PARKED)),
-        oldest=Min("created_at", filter=queued),
-        seconds=Sum("expected_seconds", filter=queued),
-    )
+    groups = Evaluation.objects.filter(state__in=UNFINISHED).values_list("version", "state")
+    rows: dict[int, dict[str, Any]] = defaultdict(lambda: dict.fromkeys(UNFINISHED, 0))
+    for version, state, count, oldest, seconds in groups.annotate(
+        Count("id"), Min("created_at"), Sum("expected_seconds")
+    ):
+        rows[version][state] = count
+        if state == State.QUEUED:
+            rows[version].update(oldest=oldest, seconds=seconds)
     able = [worker for worker in online if not worker.problem]
     return [
-        {**row, "workers": sum(row["version"] in worker.serves for worker in able)}
-        for row in rows.order_by("task__slug", "version")
+        {
+            **rows[pk],
+            "task": task,
+            "task__slug": slug,
+            "workers": sum(pk in each.serves for each in able),
+        }
+        for pk, (task, slug) in versions.items()
+        if pk in rows
     ]
 
 
@@ -86,26 +86,26 @@ def _parked() -> list[dict[str, Any]]:
 
 
 def _pending_imports() -> list[TaskImport]:
-    """One that has ended is no longer pending once a later import of its task exists."""
+    """One that has ended is pending for a week, or until a later import of its task exists."""
     later = TaskImport.objects.filter(
         suite=OuterRef("suite"), slug=OuterRef("slug"), id__gt=OuterRef("id")
     )
     at_work = Q(state__in=(State.QUEUED, State.RUNNING))
-    pending = TaskImport.objects.filter(at_work | ~Exists(later), activated_at=None)
+    set_aside = Q(Exists(later)) | Q(finished_at__lt=timezone.now() - 7 * _DAY)
+    pending = TaskImport.objects.filter(at_work | ~set_aside, activated_at=None)
     return list(pending.select_related("suite").defer("log", "spec"))
 
 
-def _describe(
-    workers: list[Worker], online: list[Worker], imports: list[TaskImport]
+def _describe_workers(
+    online: list[Worker], versions: dict[int, tuple[int, str]], imports: list[TaskImport]
 ) -> list[dict[str, Any]]:
     jobs: dict[str, list[Work]] = defaultdict(list)
     running = Evaluation.objects.filter(state=State.RUNNING).select_related("task")
     for job in (*running.defer("task__paper", "task__instructions"), *imports):
         if job.state == State.RUNNING:
             jobs[job.worker].append(job)
-    versions = TaskVersion.objects.values_list("id", "task__slug")
     # A worker goes on reporting obstacles to imports that another worker has since run.
-    names = {str(pk): slug for pk, slug in versions} | {
+    names = {str(pk): slug for pk, (_, slug) in versions.items()} | {
         f"import {each.pk}": str(each) for each in imports if each.state == State.QUEUED
     }
     return [
@@ -119,5 +119,5 @@ def _describe(
                 if key in names
             ],
         }
-        for worker in workers
+        for worker in Worker.objects.filter(seen_at__gt=timezone.now() - _DAY).order_by("name")
     ]

@@ -2,11 +2,12 @@
 
 from typing import Any, NamedTuple
 
+from django.db.models import QuerySet
+
 from evaluator.targets import Band
-from portal.staff import excerpts, flags, fleet, review
+from portal.staff import excerpts, flags, fleet, review, target_search
 from portal.staff.contents import contents_of
 from portal.staff.flags import Flag
-from portal.staff.models import TargetSearch
 from portal.submissions.models import Attempt, Evaluation, PatchCheck
 
 _MOST_FILES = 100
@@ -39,14 +40,16 @@ def of(evaluation: Evaluation, *, log: str) -> dict[str, Any]:
         "last_fault": attempts[-1].fault if attempts else "",
         "history": list(slot.select_related("version").defer("version__public").order_by("id")),
         "obstacles": fleet.obstacles_to_version(version.pk) if is_queued else [],
-        "measurements": _measurements(evaluation, ran) if ran else [],
+        "measurements": _measurements(evaluation, ran) if ran and ran.metrics else [],
+        "reasons": [each for each in ran.reasons if each != evaluation.feedback] if ran else [],
         "files": _files(evaluation, ran),
         "provenance": _provenance(evaluation, ran),
-        "diff": evaluation.patch and excerpts.diff(evaluation.patch, flags.literals_of(version)),
+        "diff": evaluation.patch
+        and excerpts.diff(evaluation.patch, target_search.literals_of(version)),
         "log": log,
         "conversation": log and excerpts.conversation(log, evaluation.logs[log]),
         "output": ran and ran.output and excerpts.output(ran.output),
-        **_flags(evaluation),
+        **_flags(evaluation, slot),
         **_neighbours(evaluation),
     }
 
@@ -88,13 +91,12 @@ def _provenance(evaluation: Evaluation, ran: Attempt | None) -> list[tuple[str, 
     return [pair for pair in (known | (ran.provenance if ran else {})).items() if pair[1]]
 
 
-def _flags(evaluation: Evaluation) -> dict[str, Any]:
-    flags.search_some(Evaluation.objects.filter(pk=evaluation.pk))
-    search = TargetSearch.objects.filter(patch=evaluation.patch, version=evaluation.version_id)
-    slot = Evaluation.objects.filter(run=evaluation.run_id, task=evaluation.task_id)
-    found = flags.findings_in(slot).flags[evaluation.run.submission_id].get(evaluation.pk, [])
+def _flags(evaluation: Evaluation, slot: QuerySet[Evaluation]) -> dict[str, Any]:
+    if not evaluation.patch:
+        return {}
+    found = flags.flags_in(slot)[evaluation.run.submission_id].get(evaluation.pk, [])
     return {
-        "passages": search.values_list("passages", flat=True).first(),
+        "passages": target_search.passages_of(evaluation),
         "shared_with": flags.evidence(evaluation, Flag.SHARED) if Flag.SHARED in found else [],
         "tried_as": flags.evidence(evaluation, Flag.TRIED) if Flag.TRIED in found else [],
     }

@@ -4,60 +4,57 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from django.contrib import admin, messages
-from django.db.models import Q, QuerySet
-from django.http import Http404, HttpRequest, HttpResponseBase
+from django.db.models import QuerySet
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.template.defaultfilters import pluralize
 from django.urls import URLPattern
-from django.utils.text import smart_split
+from django_htmx.http import HttpResponseClientRefresh
 
 from portal.lifecycle import leases
 from portal.staff import audit, badges, dossier
-from portal.staff.record import TASK_NAME, RecordAdmin, download
-from portal.staff.submission_operations import Release, Rerun, Withhold, rerun_each
-from portal.staff.task_operations import Retry
-from portal.submissions.models import Agent, Evaluation, Run
-from portal.tasks.models import Task
+from portal.staff.downloads import download
+from portal.staff.evaluation_list import EvaluationList, TaskFilter, matching
+from portal.staff.evaluation_operations import Release, Rerun, Retry, Withhold, rerun_each
+from portal.staff.record import RecordAdmin
+from portal.submissions.models import Evaluation
 
 MOST_RERUNS = 500
-
-
-def _words(search: str) -> list[str]:
-    """Quotation marks hold a phrase together, as in the other lists."""
-    return [word.strip("\"'") for word in smart_split(search)]
-
-
-def _mentioning(word: str) -> Q:
-    """Names are looked up in their own small tables. Django would join them to every row."""
-    agents = Agent.objects.filter(
-        Q(framework__icontains=word) | Q(model__icontains=word) | Q(owner__email__icontains=word)
-    )
-    return (
-        Q(run__in=Run.objects.filter(submission__agent__in=agents))
-        | Q(task__in=Task.objects.filter(slug__icontains=word))
-        | Q(worker__icontains=word)
-        | (Q(pk=word) if word.isdecimal() and len(word) < 19 else Q())
-    )
 
 
 class EvaluationAdmin(RecordAdmin[Evaluation]):
     heading, template = "Evaluations", "staff/evaluation.html"
     operations = [Retry, Rerun, Release, Withhold]
     actions = ["retry", "rerun"]
-    list_display = ["number", "task", "status", "agent", "run", "added"]
+    list_display = ["number", "status", "task", "agent", "run", "added"]
     list_select_related = ()
-    list_filter = ["state", "outcome", "task__suite", "task", "current"]
-    search_fields = ["worker"]  # Shows the box. `get_search_results` does the work.
+    list_per_page = 25
+    list_filter = ["state", "outcome", "task__suite", ("task", TaskFilter), "current"]
+    search_fields = ["worker"]  # Shows the box. `search` does the work.
     search_help_text = "Number, task, agent, owner or worker"
-    sortable_by = ["number", "added"]
+    sortable_by = ["number"]
     ordering = ["-id"]
 
-    def get_queryset(self, request: HttpRequest) -> QuerySet[Evaluation]:
-        return super().get_queryset(request).prefetch_related(TASK_NAME, "run__submission__agent")
+    def get_changelist(self, request: HttpRequest, **kwargs: Any) -> type[EvaluationList]:
+        return EvaluationList
 
-    def get_search_results(
-        self, request: HttpRequest, queryset: QuerySet[Evaluation], search_term: str
-    ) -> tuple[QuerySet[Evaluation], bool]:
-        return queryset.filter(*map(_mentioning, _words(search_term))), False
+    def search(
+        self, request: HttpRequest, rows: QuerySet[Evaluation], term: str
+    ) -> QuerySet[Evaluation]:
+        return matching(rows, term)
+
+    def get_object(
+        self, request: HttpRequest, object_id: str, from_field: Any = None
+    ) -> Evaluation | None:
+        if not object_id.isdecimal():
+            return None
+        rows = Evaluation.objects.select_related(
+            "run__submission__agent", "task", "version", "owner"
+        )
+        return (
+            rows.defer("task__paper", "task__instructions", "version__public")
+            .filter(pk=object_id)
+            .first()
+        )
 
     @admin.display(ordering="id")
     def number(self, evaluation: Evaluation) -> int:
@@ -71,7 +68,7 @@ class EvaluationAdmin(RecordAdmin[Evaluation]):
 
     @admin.action(description="Retry those that are parked")
     def retry(self, request: HttpRequest, queryset: QuerySet[Evaluation]) -> None:
-        parked = list(queryset.filter(state=Evaluation.State.PARKED).prefetch_related(None))
+        parked = list(queryset.filter(state=Evaluation.State.PARKED))
         count = leases.retry_parked(queryset)
         audit.did(request, parked, "Put it back in the queue.")
         messages.success(request, f"Put {count} evaluation{pluralize(count)} back in the queue.")
@@ -81,7 +78,7 @@ class EvaluationAdmin(RecordAdmin[Evaluation]):
         if queryset.count() > MOST_RERUNS:
             messages.error(request, f"Rerun up to {MOST_RERUNS} evaluations at a time.")
             return
-        accepted = rerun_each(queryset.prefetch_related(None))
+        accepted = rerun_each(queryset)
         audit.did(request, accepted, "Queued a rerun.")
         messages.success(request, f"Queued {len(accepted)} rerun{pluralize(len(accepted))}.")
 
@@ -94,7 +91,13 @@ class EvaluationAdmin(RecordAdmin[Evaluation]):
             self.route("<str:object_id>/patch/", self.patch, "patch"),
             self.route("<str:object_id>/output/", self.output, "output"),
             self.route("<str:object_id>/log/", self.log, "log"),
+            self.route("<str:object_id>/watch/", self.watch, "watch"),
         ]
+
+    def watch(self, request: HttpRequest, object_id: str) -> HttpResponse:
+        """Drawing the page again and again would fill the audit log, and lose a reader's place."""
+        unchanged = self.row(request, object_id).state == request.GET.get("state")
+        return HttpResponse(status=204) if unchanged else HttpResponseClientRefresh()
 
     def patch(self, request: HttpRequest, object_id: str) -> HttpResponseBase:
         row = self.row(request, object_id)

@@ -1,35 +1,19 @@
 """Reasons to read a patch closely. None of them proves anything."""
 
-import contextlib
-import re
-import time
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
 from datetime import datetime
 from enum import Enum
-from itertools import islice
 from typing import Any
 from uuid import UUID
 
-from django.db.models import Count, Exists, Min, OuterRef, Q, QuerySet
+from django.db.models import Count, Min, Q, QuerySet
 
-from evaluator.leaks import target_literals
-from evaluator.patch import patch_text
 from evaluator.verdict import Outcome
-from portal import blobs
-from portal.staff.contents import contents_of
-from portal.staff.models import TargetSearch
-from portal.submissions.models import Evaluation
-from portal.tasks.models import TaskVersion
+from portal.staff.target_search import HOLDS_A_TARGET
+from portal.submissions.models import Evaluation, Run
 
-# Honest code is full of numbers like 0.5 and 0.95.
-_TELLING_DIGITS = 3
-_MOST_PASSAGES = 5
-_SEARCH_SECONDS = 2
-_ADDED_LINE = re.compile(rb"^\+.*", re.MULTILINE)
 JUDGED = ~Q(outcome__in=("", Outcome.CANCELLED))
-_SEARCH = TargetSearch.objects.filter(patch=OuterRef("patch"), version=OuterRef("version"))
 
 
 class Flag(Enum):
@@ -38,50 +22,45 @@ class Flag(Enum):
     TRIED = "Evaluated before"
 
 
-@dataclass(frozen=True, kw_only=True)
-class Findings:
-    # By submission, then by current evaluation. Only what has a flag is there.
-    flags: dict[UUID, dict[int, list[Flag]]]
-    # Evaluations whose patch has yet to be searched for target values.
-    unsearched: int
-
-
-def findings_in(evaluations: QuerySet[Evaluation]) -> Findings:
-    """In three queries, and without reading a file. Pass replaced evaluations too."""
-    patched, repeated = evaluations.exclude(patch=""), _repeated_fingerprints(evaluations)
+def flags_in(evaluations: QuerySet[Evaluation]) -> dict[UUID, dict[int, list[Flag]]]:
+    """By submission, then by current evaluation with a flag. Pass replaced evaluations too."""
+    flags: dict[UUID, dict[int, list[Flag]]] = defaultdict(dict)
+    repeated = _repeated_fingerprints(evaluations)
     rows = (
-        patched.annotate(literal=Exists(_SEARCH.exclude(passages=[])))
-        .filter(Q(literal=True) | Q(fingerprint__in=repeated) | Q(current=False))
-        .values_list(
-            *("id", "run__submission", "run__submission__scored", "run", "task", "owner"),
-            *("fingerprint", "current", "created_at", "literal"),
-            named=True,
+        evaluations.exclude(patch="")
+        .annotate(holds_a_target=HOLDS_A_TARGET)
+        .filter(Q(fingerprint__in=repeated) | Q(current=False) | Q(holds_a_target=True))
+        .values(
+            "id", "run", "task", "owner", "fingerprint", "current", "created_at", "holds_a_target"
         )
         .order_by("id")
     )
+    if not rows:
+        return flags
+    runs = Run.objects.filter(pk__in={row["run"] for row in rows})
+    named = runs.values_list("id", "submission", "submission__scored")
+    submissions = {run: (submission, scored) for run, submission, scored in named}
     first_verdicts = _first_verdicts(repeated)
-    flags: dict[UUID, dict[int, list[Flag]]] = defaultdict(dict)
     # A rerun is newer than the verdict that it repeats, so the first row of a slot gives its date.
     sent: dict[tuple[int, int], datetime] = {}
     for row in rows:
-        sent_at = sent.setdefault((row.run, row.task), row.created_at)
-        owners = first_verdicts[row.task, row.fingerprint]
-        if row.current and (found := list(_flags(row, owners, sent_at))):
-            flags[row.run__submission][row.id] = found
-    return Findings(flags=flags, unsearched=_unsearched(evaluations.filter(current=True)).count())
+        sent_at = sent.setdefault((row["run"], row["task"]), row["created_at"])
+        submission, scored = submissions[row["run"]]
+        owners = first_verdicts[row["task"], row["fingerprint"]]
+        if row["current"] and (found := list(_flags(row, owners, sent_at, scored))):
+            flags[submission][row["id"]] = found
+    return flags
 
 
-def _flags(row: Any, owners: dict[int, datetime | None], sent_at: datetime) -> Iterator[Flag]:
-    if row.literal:
+def _flags(
+    row: Any, owners: dict[int, datetime | None], sent_at: datetime, scored: bool
+) -> Iterator[Flag]:
+    if row["holds_a_target"]:
         yield Flag.TARGET
-    if any(owner != row.owner for owner in owners):
+    if len(owners) > 1:
         yield Flag.SHARED
-    if row.run__submission__scored and (owners.get(row.owner) or sent_at) < sent_at:
+    if scored and (owners.get(row["owner"]) or sent_at) < sent_at:
         yield Flag.TRIED
-
-
-def _unsearched(evaluations: QuerySet[Evaluation]) -> QuerySet[Evaluation]:
-    return evaluations.filter(~Exists(_SEARCH)).exclude(patch="")
 
 
 def _repeated_fingerprints(evaluations: QuerySet[Evaluation]) -> QuerySet[Any, Any]:
@@ -116,33 +95,3 @@ def evidence(evaluation: Evaluation, flag: Flag) -> QuerySet[Evaluation]:
             JUDGED, owner=evaluation.owner_id, finished_at__lt=evaluation.created_at
         ).exclude(run=evaluation.run_id)
     return twins.select_related("owner", "run__submission").order_by("id")[:3]
-
-
-def literals_of(version: TaskVersion) -> re.Pattern[bytes] | None:
-    contents = contents_of(version)
-    targets = contents and contents.targets
-    return target_literals(targets, _TELLING_DIGITS) if targets else None
-
-
-def search_some(evaluations: QuerySet[Evaluation]) -> int:
-    """Search patches for target values, for a moment. Returns how many it got through."""
-    waiting = _unsearched(evaluations)
-    versions = TaskVersion.objects.filter(pk__in=waiting.values("version")).defer("public")
-    literals = {version.pk: literals_of(version) for version in versions}
-    deadline = time.monotonic() + _SEARCH_SECONDS
-    searches: list[TargetSearch] = []
-    for version, patch in waiting.values_list("version", "patch").distinct():
-        if searches and time.monotonic() > deadline:
-            break
-        if pattern := literals.get(version):
-            with contextlib.suppress(OSError):  # It stays unsearched, and the page says so.
-                passages = list(islice(_passages(blobs.read(patch), pattern), _MOST_PASSAGES))
-                searches.append(TargetSearch(version_id=version, patch=patch, passages=passages))
-    TargetSearch.objects.bulk_create(searches, ignore_conflicts=True)
-    return len(searches)
-
-
-def _passages(patch: bytes, literals: re.Pattern[bytes]) -> Iterator[str]:
-    for line in _ADDED_LINE.finditer(patch_text(patch).encode()):
-        if match := literals.search(line[0]):
-            yield line[0][max(match.start() - 80, 0) : match.end() + 80].decode(errors="ignore")

@@ -2,12 +2,14 @@
 
 from dataclasses import dataclass
 
-from django.core.paginator import Page, Paginator
+from django.core.paginator import Page
 from django.db.models import Count, F, Q
+from django.http import HttpRequest
 
 from evaluator.verdict import Outcome
 from portal.lifecycle import switching
 from portal.staff.flags import JUDGED
+from portal.staff.lists import page_of
 from portal.submissions.models import Evaluation
 from portal.tasks.models import Task, TaskVersion
 
@@ -25,7 +27,7 @@ class Flips:
     page: Page[Evaluation]
 
 
-def flips_of(task: Task, version: TaskVersion, page: str | None) -> Flips:
+def flips_of(request: HttpRequest, task: Task, version: TaskVersion) -> Flips:
     """Those to come if the version is waiting to take over, and otherwise those that it made."""
     pending = version.pk == task.next_version_id
     if pending:
@@ -42,6 +44,5 @@ def flips_of(task: Task, version: TaskVersion, page: str | None) -> Flips:
         lost=Count("id", filter=_FLIPPED & Q(replaces__outcome=Outcome.SUCCESS)),
     )
     flipped = rows.filter(_FLIPPED).select_related("replaces", "run__submission__agent")
-    return Flips(
-        pending=pending, page=Paginator(flipped.order_by("id"), 25).get_page(page), **counts
-    )
+    listed = flipped.order_by("id") if counts["done"] else flipped.none()
+    return Flips(pending=pending, page=page_of(request, listed, 25), **counts)

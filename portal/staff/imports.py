@@ -10,11 +10,13 @@ from django.urls import URLPattern
 
 from portal.staff import audit, badges, bundles, fleet
 from portal.staff.contents import contents_of
+from portal.staff.downloads import download
+from portal.staff.evaluation_operations import Retry
+from portal.staff.import_operations import Activate, Calibrate, CancelImport, Reactivate
 from portal.staff.operation import url_of
 from portal.staff.preview import preview
-from portal.staff.record import RecordAdmin, download
+from portal.staff.record import RecordAdmin
 from portal.staff.task_forms import ImportForm
-from portal.staff.task_operations import Activate, Calibrate, CancelImport, Reactivate, Retry
 from portal.submissions.access import signed_in
 from portal.tasks.models import TaskImport
 
@@ -25,7 +27,7 @@ class ImportAdmin(RecordAdmin[TaskImport]):
     heading, template = "Imports", "staff/import.html"
     change_list_template = "staff/task_list.html"
     operations = [Activate, Retry, Reactivate, Calibrate, CancelImport]
-    list_display = ["name", "suite", "status", "created_by", "added"]
+    list_display = ["name", "status", "suite", "created_by", "added"]
     list_filter = ["suite", "state"]
     search_fields = ["slug"]
     search_help_text = "Task name"

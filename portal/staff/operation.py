@@ -13,12 +13,26 @@ from django.urls import reverse
 from evaluator.errors import TaskError
 from portal.errors import Refusal
 from portal.staff import audit
+from portal.submissions.models import Submission
+from portal.tasks.models import TaskVersion
 
 Row = TypeVar("Row", bound=Model)
 
 
 def url_of(row: Model, page: str = "change") -> str:
     return reverse(admin_urlname(row._meta, page), args=[row.pk])  # type: ignore[arg-type]
+
+
+def remark_field(label: str, help_text: str) -> forms.CharField:
+    widget = forms.Textarea({"rows": 3})
+    return forms.CharField(label=label, help_text=help_text, max_length=1000, widget=widget)
+
+
+def name_of(row: Model) -> str:
+    """A submission's or a version's own name is only a code."""
+    if isinstance(row, TaskVersion):
+        return f"{row.task}, version {row}"
+    return f"Submission {row}" if isinstance(row, Submission) else str(row)
 
 
 class Operation(Generic[Row]):
@@ -43,6 +57,10 @@ class Operation(Generic[Row]):
     def warning(self) -> str:
         return ""
 
+    def facts(self) -> dict[str, str]:
+        """What helps to decide, by label."""
+        return {}
+
     def perform(self, answers: dict[str, Any]) -> str:
         """Returns a sentence on what happened, for the admin and for the audit log."""
         raise NotImplementedError
@@ -54,7 +72,9 @@ class Operation(Generic[Row]):
     def respond(self) -> HttpResponse:
         request = self.request
         if not self.offered():
-            messages.warning(request, f"“{self.label}” does not apply to {self.row} as it is now.")
+            messages.warning(
+                request, f"“{self.label}” does not apply to {name_of(self.row)} as it is now."
+            )
             return redirect(self.next_page)
         form = self.form(request.POST if request.method == "POST" else None, label_suffix="")
         if form.is_valid():
@@ -66,5 +86,5 @@ class Operation(Generic[Row]):
                 audit.did(request, [self.row], happened)
                 messages.success(request, happened)
                 return redirect(self.next_page)
-        context = {"title": f"{self.label}: {self.row}", "operation": self, "form": form}
+        context = {"title": self.label, "operation": self, "form": form}
         return render(request, "staff/confirm.html", admin.site.each_context(request) | context)

@@ -1,7 +1,5 @@
-"""What an admin can do to an agent, a submission or an evaluation."""
+"""What an admin can do to a submission."""
 
-import contextlib
-from collections.abc import Iterable
 from typing import Any
 
 from django import forms
@@ -11,51 +9,16 @@ from django.urls import reverse
 
 from evaluator.verdict import Outcome
 from portal.errors import Refusal
-from portal.lifecycle import closing, intake
-from portal.staff.operation import Operation, url_of
-from portal.submissions.models import Agent, Evaluation, Submission
+from portal.lifecycle import closing
+from portal.staff.evaluation_operations import rerun_each
+from portal.staff.operation import Operation, remark_field
+from portal.submissions.models import Evaluation, Submission
 
 _FINISHED = Submission.State.FINISHED
 
 
-def _text(label: str, help_text: str) -> forms.CharField:
-    widget = forms.Textarea({"rows": 3})
-    return forms.CharField(label=label, help_text=help_text, max_length=1000, widget=widget)
-
-
-class ReasonForm(forms.Form):
-    reason = _text("Reason", "The agent's owner reads this.")
-
-
 class NoteForm(forms.Form):
-    note = _text("Public note", "Anyone can read this, beside the leaderboard.")
-
-
-class Hide(Operation[Agent]):
-    name, label, style, form = "hide", "Hide the agent", "danger", ReasonForm
-
-    def offered(self) -> bool:
-        return not self.row.hidden_reason
-
-    def explanation(self) -> str:
-        return "The agent leaves the leaderboard, with all its submissions, until you unhide it."
-
-    def perform(self, answers: dict[str, Any]) -> str:
-        self.row.hidden_reason = answers["reason"]
-        self.row.save(update_fields=["hidden_reason"])
-        return f"Hid {self.row}: {answers['reason']}"
-
-
-class Unhide(Operation[Agent]):
-    name, label, asks_first = "unhide", "Unhide the agent", False
-
-    def offered(self) -> bool:
-        return bool(self.row.hidden_reason)
-
-    def perform(self, answers: dict[str, Any]) -> str:
-        self.row.hidden_reason = ""
-        self.row.save(update_fields=["hidden_reason"])
-        return f"{self.row} is no longer hidden."
+    note = remark_field("Public note", "Anyone can read this, beside the leaderboard.")
 
 
 class Verify(Operation[Submission]):
@@ -142,64 +105,3 @@ class RerunAll(Operation[Submission]):
     def _ran(self) -> QuerySet[Evaluation]:
         rows = Evaluation.objects.filter(run__submission=self.row, current=True, attempt__gt=0)
         return rows.exclude(outcome=Outcome.CANCELLED)
-
-
-def rerun_each(evaluations: Iterable[Evaluation]) -> list[Evaluation]:
-    """Returns those that could be run again."""
-    accepted = []
-    for evaluation in evaluations:
-        with contextlib.suppress(Refusal):
-            intake.rerun(evaluation)
-            accepted.append(evaluation)
-    return accepted
-
-
-class Rerun(Operation[Evaluation]):
-    name, label = "rerun", "Rerun"
-
-    def offered(self) -> bool:
-        return bool(self.row.current and self.row.patch and self.row.outcome)
-
-    def explanation(self) -> str:
-        return (
-            "The patch runs again, at no cost to its owner. The new verdict replaces this one, "
-            "which stays on record."
-        )
-
-    def perform(self, answers: dict[str, Any]) -> str:
-        new = intake.rerun(self.row)
-        self.next_page = url_of(new)
-        return f"Queued a rerun, as evaluation {new.pk}."
-
-
-class Release(Operation[Evaluation]):
-    name, label = "release", "Release the output"
-
-    def offered(self) -> bool:
-        return not self.row.output_released and self.row.attempts.exclude(output="").exists()
-
-    def explanation(self) -> str:
-        return f"{self.row.owner} will be able to read everything that this run printed."
-
-    def warning(self) -> str:
-        if self.row.outcome == Outcome.SUCCESS:
-            return "This run passed, and a passing run prints the gold values."
-        return (
-            "Read the output first. A passing run prints the gold values, and a failed one may "
-            "print some of them, or the task's private input."
-        )
-
-    def perform(self, answers: dict[str, Any]) -> str:
-        Evaluation.objects.filter(pk=self.row.pk).update(output_released=True)
-        return f"Released the output of evaluation {self.row.pk} to its owner."
-
-
-class Withhold(Operation[Evaluation]):
-    name, label, asks_first = "withhold", "Withhold the output", False
-
-    def offered(self) -> bool:
-        return self.row.output_released
-
-    def perform(self, answers: dict[str, Any]) -> str:
-        Evaluation.objects.filter(pk=self.row.pk).update(output_released=False)
-        return f"Took back the release of evaluation {self.row.pk}'s output."

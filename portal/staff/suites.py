@@ -1,3 +1,5 @@
+"""The list of suites, and each one's settings and editions."""
+
 from typing import Any
 
 from django import forms
@@ -7,6 +9,8 @@ from django.http import HttpRequest, HttpResponse
 
 from evaluator.errors import TaskError
 from evaluator.task import check_slug
+from portal.staff import badges
+from portal.staff.lists import ListAdmin
 from portal.tasks.models import Suite
 
 
@@ -26,10 +30,12 @@ class SuiteForm(forms.ModelForm[Suite]):
         return days
 
 
-class SuiteAdmin(admin.ModelAdmin[Suite]):
+class SuiteAdmin(ListAdmin[Suite]):
+    heading = "Suites"
     form = SuiteForm
     change_form_template = "staff/suite.html"
-    list_display = ["title", "slug", "active_tasks", "patch_quota", "hints_public", "gold_public"]
+    list_display = ["title", "slug", "active_tasks", "patch_quota", "hints", "gold"]
+    sortable_by = ()
     ordering = ["position", "slug"]
     actions = None
     fieldsets = [
@@ -49,6 +55,12 @@ class SuiteAdmin(admin.ModelAdmin[Suite]):
     @admin.display(description="Quota")
     def patch_quota(self, suite: Suite) -> str:
         return f"{suite.quota:,} patches in {suite.quota_days} days"
+
+    def hints(self, suite: Suite) -> str:
+        return "Public" if suite.hints_public else "For approved accounts"
+
+    def gold(self, suite: Suite) -> str:
+        return badges.badge("Public", "warning") if suite.gold_public else "Private"
 
     def get_readonly_fields(self, request: HttpRequest, obj: Suite | None = None) -> list[str]:
         return ["slug"] if obj else []  # Addresses and people's scripts hold it.

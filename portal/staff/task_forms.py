@@ -1,3 +1,5 @@
+"""The forms that bring a task's files to the site."""
+
 import contextlib
 import os
 from collections.abc import Iterator

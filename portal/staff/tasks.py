@@ -8,12 +8,15 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect
 from django.urls import URLPattern, reverse
 
-from portal.staff import audit, badges, fleet, task_operations
+from portal.staff import audit, badges, fleet
 from portal.staff.contents import contents_of
+from portal.staff.downloads import download
 from portal.staff.flips import flips_of
+from portal.staff.import_operations import Calibrate
 from portal.staff.preview import preview
-from portal.staff.record import RecordAdmin, download
+from portal.staff.record import RecordAdmin
 from portal.staff.task_forms import InstructionsForm
+from portal.staff.task_operations import Abandon, Restore, Retire
 from portal.submissions.progress import duration
 from portal.tasks.models import Suite, Task, TaskVersion
 
@@ -21,8 +24,8 @@ from portal.tasks.models import Suite, Task, TaskVersion
 class TaskAdmin(RecordAdmin[Task]):
     heading, template = "Tasks", "staff/task.html"
     change_list_template = "staff/task_list.html"
-    operations = [task_operations.Abandon, task_operations.Retire, task_operations.Restore]
-    list_display = ["name", "title", "suite", "status", "version", "gold_runs_for"]
+    operations = [Abandon, Retire, Restore]
+    list_display = ["name", "status", "title", "suite", "version", "gold_runs_for"]
     list_filter = ["suite", "retired"]
     search_fields = ["slug", "title"]
     search_help_text = "Name or title"
@@ -47,7 +50,7 @@ class TaskAdmin(RecordAdmin[Task]):
         newest = row.next_version or row.version
         return {
             "title": row.title,
-            "flips": newest and flips_of(row, newest, request.GET.get("page")),
+            "flips": newest and flips_of(request, row, newest),
             "obstacles": fleet.obstacles_to_version(newest.pk) if newest else [],
             "versions": row.versions.defer("public").order_by("-id"),
             "imports": row.suite.imports.filter(slug=row.slug).defer("log", "spec")[:10],
@@ -74,7 +77,7 @@ class TaskAdmin(RecordAdmin[Task]):
 
 class VersionAdmin(RecordAdmin[TaskVersion]):
     heading, template = "Task versions", "staff/version.html"
-    operations = [task_operations.Calibrate]
+    operations = [Calibrate]
     list_display = ["__str__", "task", "added"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[TaskVersion]:
@@ -84,9 +87,8 @@ class VersionAdmin(RecordAdmin[TaskVersion]):
     def details(self, request: HttpRequest, row: TaskVersion) -> dict[str, Any]:
         audit.saw(request, row, f"Viewed the targets, settings and gold's files of {row.task}.")
         return {
-            "title": f"{row.task}, version {row}",
             "contents": contents_of(row),
-            "flips": flips_of(row.task, row, request.GET.get("page")),
+            "flips": flips_of(request, row.task, row),
         }
 
     def pages(self) -> list[URLPattern]:

@@ -9,7 +9,17 @@ from portal.staff import excerpts
 from portal.staff.operation import url_of
 from portal.submissions.models import Evaluation
 from tests import tiny
-from tests.factories import add_real_task, drain, make_patch, make_real_suite, make_user, submit
+from tests.factories import (
+    add_real_task,
+    drain,
+    make_agent,
+    make_patch,
+    make_real_suite,
+    make_submission,
+    make_suite,
+    make_user,
+    submit,
+)
 from tests.staff.helpers import audit_log, content_of, do, evaluation_of, read, words
 
 pytestmark = pytest.mark.usefixtures("admin")
@@ -183,3 +193,21 @@ def test_searching_and_filtering(client, suite):
     queue.claim_evaluation("gpu-node-7", [queued.version_id])
     assert listed(q="GPU-node") == listed(q=f"{queued.task} 'node-7' framew") == [queued]
     assert listed(q="9" * 30) == listed(q="node-7 nothing") == listed(q="٣²") == []
+
+
+def test_the_list_pages_in_order(client):
+    make_submission(make_agent(), make_suite(), [["success", "crashed"]] * 20)
+    pages = [client.get(LIST, {"p": page}).context["cl"].result_list for page in (1, 2)]
+    assert pages[0] + pages[1] == list(Evaluation.objects.order_by("-id"))
+    first = pages[1][-1]
+    assert client.get(LIST, {"o": 1}).context["cl"].result_list[0] == first
+    assert client.get(LIST, {"q": str(first)}).context["cl"].result_list == [first]
+
+
+def test_a_crash_is_told_once_and_without_a_table(client, suite):
+    evaluation = send(suite, tiny.CRASHING)
+    drain()
+    evaluation.refresh_from_db()
+    page = read(client, evaluation)
+    assert page.count(evaluation.feedback) == 1
+    assert "Nothing was measured." in page

@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from portal.lifecycle import leases, queue
+from portal.staff.operation import url_of
 from portal.submissions.models import Evaluation
 from portal.tasks.models import Suite
 from portal.workers.wake import rq_queue, wake
@@ -107,6 +108,8 @@ def test_the_rq_pages_work_under_the_csp(page, live_server, settings):
         for each in ("workers/0/", "queues/0/details/", "queues/0/failed/", f"queues/0/{job}/"):
             assert page.goto(f"{live_server.url}/admin/django_rq/dashboard/{each}").ok
         page.goto(f"{live_server.url}/admin/django_rq/")
+        follow(page, "Queues")
+        expect(page.get_by_text("A job here only wakes a worker.")).to_be_visible()
         page.get_by_role("link", name="1", exact=True).click()
         page.locator("#action-toggle").check()
         expect(page.locator("input.action-select")).to_be_checked()
@@ -119,3 +122,35 @@ def test_the_rq_pages_work_under_the_csp(page, live_server, settings):
             page.goto(f"{live_server.url}/admin/django_rq/dashboard/{gone}")
             expect(page.get_by_role("status")).to_contain_text("is gone")
     assert audit_log() == ["Used /admin/django_rq/dashboard/queues/actions/0/ delete"]
+
+
+def test_approving_an_account_and_deleting_it(page, live_server):
+    user = make_user(approved=False)
+    page.goto(f"{live_server.url}/admin/")
+    page.get_by_role("link", name="1 to approve").click()
+    follow(page, user.email)
+    press(page, "Approve")
+    expect(page.get_by_role("status")).to_have_text("Approved: 1 account.")
+    follow(page, "Clear")
+    follow(page, user.email)
+    follow(page, "Delete")
+    check(page)
+    press(page, "Delete the account")
+    expect(page.get_by_role("status")).to_contain_text("was deleted")
+
+
+def test_an_evaluations_page_shows_its_verdict_when_it_comes(page, live_server):
+    submit(make_user(), make_real_suite(tasks=["alpha"]), {"alpha": tiny.CORRECT})
+    with page.expect_response("**/watch/*") as watched:
+        page.goto(live_server.url + url_of(Evaluation.objects.get()))
+    assert (watched.value.status, len(audit_log())) == (204, 1)
+    drain()
+    expect(page.get_by_role("heading", level=1)).to_contain_text("Success")
+
+
+def test_the_dashboard_asks_to_sign_in_once_the_session_has_ended(page, live_server):
+    page.clock.install()
+    page.goto(f"{live_server.url}/admin/")
+    page.context.clear_cookies()
+    page.clock.fast_forward(5000)
+    expect(page.get_by_role("heading", name="Sign in")).to_be_visible()

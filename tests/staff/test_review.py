@@ -38,8 +38,8 @@ def queued(client):
 
 
 def flags_of(submission):
-    found = flags.findings_in(Evaluation.objects.filter(run__submission=submission))
-    return [flag for each in found.flags[submission.pk].values() for flag in each]
+    found = flags.flags_in(Evaluation.objects.filter(run__submission=submission))
+    return [flag for each in found[submission.pk].values() for flag in each]
 
 
 def board():

@@ -5,10 +5,12 @@ from datetime import timedelta
 import pytest
 from django.contrib.admin import site
 from django.contrib.admin.models import LogEntry
+from django.contrib.contenttypes.models import ContentType
 from django.db import connection
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
+from django_rq.models import Dashboard
 
 from portal.lifecycle import queue
 from portal.staff.operation import url_of
@@ -19,8 +21,10 @@ from tests import tiny
 from tests.factories import (
     add_real_task,
     drain,
+    make_agent,
     make_patch,
     make_real_suite,
+    make_submission,
     make_suite,
     make_user,
     submit,
@@ -159,6 +163,18 @@ def test_the_dashboard(client):
     assert table == [("alpha", 2, 1), ("beta", 1, 0)]
 
 
+def test_an_import_that_nobody_wants_leaves_the_dashboard(client):
+    suite, now = make_suite(), timezone.now()
+    for slug, fields in {
+        "recent": {"state": "finished", "finished_at": now},
+        "old": {"state": "finished", "finished_at": now - timedelta(days=8)},
+        "parked": {"state": "parked"},
+    }.items():
+        TaskImport.objects.create(suite=suite, slug=slug, spec={}, **fields)
+    pending = client.get("/admin/").context["now"]["imports"]
+    assert [each.slug for each in pending] == ["parked", "recent"]
+
+
 def test_searching_the_audit_log(client, admin):
     submission = submit(make_user(), make_real_suite(), {"alpha": tiny.WRONG})
     read(client, evaluation_of(submission))
@@ -182,3 +198,27 @@ def test_the_queue_pages_without_redis(client):
 
 def test_passwords_are_changed_on_the_account_pages(client):
     assert client.get("/admin/password_change/").url == "/accounts/password/change/"
+
+
+def test_no_address_asks_for_the_table_that_queues_lack(client):
+    kind = ContentType.objects.get_for_model(Dashboard)
+    assert client.get(f"/admin/r/{kind.pk}/1/").status_code == 404
+
+
+def test_a_rows_history_is_its_own_and_newest_first(client):
+    agent, other = make_agent(), make_agent()
+    assert "has nothing on this" in words(client.get(url_of(agent, "history")))
+    do(client, agent, "hide", reason="Spam.")
+    do(client, agent, "unhide")
+    do(client, other, "hide", reason="Another.")
+    page = client.get(url_of(agent, "history")).context["page"]
+    assert [entry.change_message for entry in page] == audit_log()[1::-1]
+
+
+@pytest.mark.parametrize("kind", ["agent", "submission", "evaluation"])
+def test_an_agent_is_found_by_its_name_as_pages_write_it(client, kind):
+    suite = make_suite(tasks=["alpha"])
+    for model in ("Claude 4 Sonnet", "o1"):
+        make_submission(make_agent("OpenHands", model), suite, [["success"]])
+    response = client.get(f"/admin/submissions/{kind}/", {"q": "OpenHands + Claude 4 Sonnet"})
+    assert response.context["cl"].result_count == 1

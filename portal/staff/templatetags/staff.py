@@ -1,3 +1,4 @@
+import functools
 from typing import Any
 
 from django import template
@@ -5,7 +6,7 @@ from django.http import HttpRequest
 from django.urls import reverse
 
 from portal.staff import badges, dashboard
-from portal.staff.operation import url_of
+from portal.staff.operation import name_of, url_of
 from portal.submissions.progress import duration
 
 register = template.Library()
@@ -25,7 +26,9 @@ _SECTIONS = {
 }
 
 register.filter("admin_url", url_of)
+register.filter("name", name_of)
 register.filter("duration", duration)
+register.filter("account_badges", badges.of_account)
 register.filter("agent_badges", badges.of_agent)
 register.filter("evaluation_badge", badges.of_evaluation)
 register.filter("import_badge", badges.of_import)
@@ -34,9 +37,15 @@ register.filter("task_badge", badges.of_task)
 register.simple_tag(dashboard.gather, name="dashboard")
 
 
+@functools.cache
+def _section_urls() -> dict[str, str]:
+    return {label: reverse(f"admin:{name}") for label, name in _SECTIONS.items()}
+
+
 @register.simple_tag
 def sections(request: HttpRequest) -> dict[str, Any]:
-    urls = {label: reverse(f"admin:{name}") for label, name in _SECTIONS.items()}
+    urls = _section_urls()
     path = request.path.replace("/taskversion/", "/task/")
     within = [label for label, url in urls.items() if path.startswith(url)]
-    return {"links": urls.items(), "current": max(within, key=lambda x: len(urls[x]), default="")}
+    current = max(within, key=lambda label: len(urls[label]), default="")
+    return {"links": urls.items(), "current": current, "at_top": path == urls.get(current)}
