@@ -11,6 +11,7 @@ set -euo pipefail
 settings=${1:?Name the file with the settings.}
 venv=${2:?Name the virtual environment that has rexbench.}
 
+shopt -u sourcepath # Otherwise a file named env would be looked for on PATH.
 set -a
 # shellcheck source=deploy/rexbench.env
 source "$settings"

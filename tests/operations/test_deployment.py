@@ -33,6 +33,15 @@ def test_a_wrong_setting_is_named(tmp_path, name, value):
     assert "Traceback" not in done.stderr
 
 
+def test_the_slurm_script_reads_settings_that_are_named_like_a_program(tmp_path):
+    (tmp_path / "env").write_text("SETTING=read\n")
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "bin/rexbench").write_text('#!/bin/sh\necho "$SETTING $1"\n')
+    (tmp_path / "bin/rexbench").chmod(0o755)
+    done = servers.rexbench(None, "env", tmp_path, program=[DEPLOY / "worker.sbatch"], cwd=tmp_path)
+    assert done.stdout == "read worker\n"
+
+
 def test_the_manual_lists_every_variable_of_the_settings():
     files = ("portal/settings.py", "portal/accounts/settings.py", "portal/stores/choice.py")
     source = "".join((servers.ROOT / name).read_text() for name in files)
