@@ -1,6 +1,5 @@
 """From a task folder to an active task: store it, validate it, activate it."""
 
-import contextlib
 import dataclasses
 import os
 import shutil
@@ -39,7 +38,7 @@ def add_task(
         else:
             _validate_here(request, progress)
         if request.calibration_runs is not None:
-            _keep_targets(request, folder)
+            _keep_targets(request, folder, progress)
         return Report(**request.report), activate(request) if request.valid else ""
     finally:
         if is_new and not suite.tasks.exists():
@@ -148,10 +147,15 @@ def _validate_here(request: TaskImport, progress: Callable[[str], None]) -> None
     request.save()
 
 
-def _keep_targets(request: TaskImport, folder: Path) -> None:
-    """So that adding the folder again does not calibrate again. It may be read-only."""
-    with store.unpacked(request.archive) as task, contextlib.suppress(OSError):
-        shutil.copyfile(task.private / "targets.json", folder / "private/targets.json")
+def _keep_targets(request: TaskImport, folder: Path, progress: Callable[[str], None]) -> None:
+    kept = folder / "private/targets.json"
+    with store.unpacked(request.archive) as task:
+        if not (calibrated := task.private / "targets.json").exists():
+            return
+        try:
+            shutil.copyfile(calibrated, kept)
+        except OSError as error:
+            progress(f"Can't write {kept}: {error.strerror}. Adding it again will calibrate again.")
 
 
 def _wait_for_workers(request: TaskImport, progress: Callable[[str], None]) -> None:

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import pytest
 from django.core import mail as django_mail
 from django.core.files.uploadedfile import SimpleUploadedFile
-from django.db import OperationalError
+from django.db import OperationalError, connection
 
 from portal import blobs, mail
 from portal.accounts.tokens import issue_token
@@ -112,6 +112,18 @@ def test_the_site_is_not_ready_without_its_database(client, monkeypatch):
 
     monkeypatch.setattr("portal.revision.current", fail)
     assert client.get("/healthz").status_code == 503
+
+
+@pytest.mark.parametrize("path", ["/", "/api/v1/leaderboard?suite=rexbench"])
+def test_a_cached_leaderboard_explains_that_the_database_is_down(client, path):
+    def fail(*query):
+        raise OperationalError("Connection refused")
+
+    assert client.get(path).status_code == 200
+    with connection.execute_wrapper(fail):
+        response = client.get(path)
+    assert response.status_code == 503
+    assert "The database does not answer." in response.text
 
 
 def test_mail_waits_for_the_mail_server(settings, closed_port):
