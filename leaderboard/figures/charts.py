@@ -120,12 +120,13 @@ def _trade_off(
 
 def _difficulty(board: Board, entries: Sequence[Entry]) -> Chart:
     _, sizes = points.gold_sizes(board.tasks)
+    wide = len(board.tasks) > _FEW_TASKS or not any(entry.date for entry in entries)
     return Chart(
         id="difficulty",
         title="Are larger extensions harder?",
         caption="Mean over these entries, against the size of gold.",
-        draw=partial(points.difficulty, board, entries),
-        wide=len(board.tasks) > _FEW_TASKS or not any(entry.date for entry in entries),
+        draw=partial(points.difficulty, board, entries, wide=wide),
+        wide=wide,
         absence="" if sizes else "The size of these tasks’ gold solutions is not known.",
     )
 

@@ -3,13 +3,16 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from statistics import fmean
 from typing import Any
+
+from django.utils.text import Truncator
 
 from leaderboard import formats, statistics
 from leaderboard.boards import Board, TaskFacts
 from leaderboard.entries import Entry, Metric
-from leaderboard.figures import scatter, style
+from leaderboard.figures import labels, scatter, style
 from leaderboard.figures.style import Figure
 from leaderboard.links import Links
 
@@ -135,7 +138,7 @@ def gold_sizes(tasks: Sequence[TaskFacts]) -> tuple[str, dict[int, int]]:
     return "Cyclomatic complexity that gold adds", branches
 
 
-def difficulty(board: Board, entries: Sequence[Entry]) -> Figure:
+def difficulty(board: Board, entries: Sequence[Entry], *, wide: bool) -> Figure:
     links = Links(board)
     measure, sizes = gold_sizes(board.tasks)
     positions = sorted(sizes, key=sizes.__getitem__)
@@ -143,13 +146,11 @@ def difficulty(board: Board, entries: Sequence[Entry]) -> Figure:
     rates = [fmean(e.by_task[Metric.FINAL_SUCCESS][at] for e in entries) for at in positions]
     x = [sizes[at] for at in positions]
     points = {
-        "mode": "markers+text" if len(tasks) <= _MOST_LABELS else "markers",
+        "mode": "markers+text",
         "name": "Tasks",
         "showlegend": False,
         "x": x,
         "y": rates,
-        "text": [style.short(task.title, 24) for task in tasks],
-        "textposition": scatter.label_sides(x, rates),
         "marker": {"size": 11, "color": "var(--accent)"},
         "cliponaxis": False,
         "hovertext": [
@@ -159,8 +160,13 @@ def difficulty(board: Board, entries: Sequence[Entry]) -> Figure:
         ],
         "customdata": [links.task(task) for task in tasks],
     }
-    return scatter.figure(
+    figure = scatter.figure(
         [points],
         scatter.size_axis(measure, x, left=0.14, right=0.2),
         scatter.success_axis("Mean final success", rates),
     )
+    if len(tasks) <= _MOST_LABELS:
+        place = partial(labels.place, figure, [Truncator(task.title).chars(24) for task in tasks])
+        points |= place(width=900 if wide else 440, font_size=12)
+        figure["narrow_data"] = [place(width=240, font_size=scatter.NARROW_FONT_SIZE)]
+    return figure

@@ -1,17 +1,14 @@
-"""Axes and label positions that leave a scatter plot's labels room."""
+"""Axes that leave a scatter plot's labels room."""
 
 import math
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
-import numpy as np
-
 from leaderboard.figures import style
 from leaderboard.figures.style import Figure
 
 _MOST_TICKS = 6
-# A label is about this many times as wide as it is high, in shares of the plot.
-_LABEL_SHAPE = 1.5
+NARROW_FONT_SIZE = 9
 
 
 def figure(data: list[Figure], x_axis: Figure, y_axis: Figure) -> Figure:
@@ -19,7 +16,7 @@ def figure(data: list[Figure], x_axis: Figure, y_axis: Figure) -> Figure:
     return {
         "data": data,
         "layout": {"xaxis": x_axis, "yaxis": y_axis},
-        "narrow": {"font": {"size": 9}, "xaxis": narrow_axis, "yaxis": narrow_axis},
+        "narrow": {"font": {"size": NARROW_FONT_SIZE}, "xaxis": narrow_axis, "yaxis": narrow_axis},
     }
 
 
@@ -59,15 +56,3 @@ def time_axis(title: str, moments: Sequence[datetime]) -> Figure:
 def success_axis(title: str, rates: Sequence[float]) -> Figure:
     most = max(*rates, 0.1)
     return style.rate_axis(title, range=[-0.12 * most, 1.14 * most], ticklabelstandoff=4)
-
-
-def label_sides(sizes: Sequence[float], rates: Sequence[float]) -> list[str]:
-    """Each label goes on the side that faces away from the nearest other point."""
-    points = np.array([np.log(sizes) if _is_logarithmic(sizes) else sizes, rates], dtype=float).T
-    points /= np.maximum(np.ptp(points, axis=0), 1e-9) * (_LABEL_SHAPE, 1)
-    distances = np.linalg.norm(points[:, None] - points, axis=-1)
-    np.fill_diagonal(distances, np.inf)
-    return [
-        "top center" if (rates[at], at) >= (rates[nearest], nearest) else "bottom center"
-        for at, nearest in enumerate(distances.argmin(axis=1).tolist())
-    ]

@@ -147,7 +147,7 @@ def row_axis(labels: Sequence[str]) -> Figure:
 
 
 def with_rows(figure: Figure, entries: Sequence[Entry], *, name_levels: bool = True) -> Figure:
-    """Names the rows. `narrow` is what changes in the layout on a phone."""
+    """Names the rows."""
     wide, narrow = [], []
     for entry, note in zip(entries, _row_notes(entries, name_levels), strict=True):
         agent = entry.agent

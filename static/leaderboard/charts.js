@@ -61,8 +61,8 @@ function figureOf(chart) {
 }
 
 async function draw(chart) {
-  const { data, layout, narrow = {} } = figureOf(chart);
-  if (phone.matches) merge(layout, narrow);
+  const { data, layout, narrow = {}, narrow_data = [] } = figureOf(chart);
+  if (phone.matches) merge({ data, layout }, { data: narrow_data, layout: narrow });
   // A finger's drag scrolls the page.
   if (touch.matches) layout.dragmode = false;
   await Plotly.newPlot(chart, data, layout, config);

@@ -2,6 +2,7 @@
 
 import csv
 import struct
+from itertools import combinations
 from pathlib import Path
 
 import pytest
@@ -120,6 +121,20 @@ def test_the_charts_plot_the_papers_numbers_and_shift_nothing(page, visit):
     othello = tasks["text"].index("Othello")
     assert (tasks["x"][othello], tasks["y"][othello]) == (8, pytest.approx(0.5))
     check_with_axe(page)
+
+
+@pytest.mark.parametrize(("width", "fewest"), [(1280, 12), (375, 8)])
+def test_no_tasks_label_covers_another(page, visit, width, fewest):
+    page.set_viewport_size({"width": width, "height": 800})
+    visit("/")
+    boxes = page.locator("#chart-difficulty .textpoint text").evaluate_all(
+        "labels => labels.map(label => label.getBoundingClientRect().toJSON())"
+    )
+    assert len(boxes) >= fewest
+    for one, other in combinations(boxes, 2):
+        across = min(one["right"], other["right"]) - max(one["left"], other["left"])
+        down = min(one["bottom"], other["bottom"]) - max(one["top"], other["top"])
+        assert min(across, down) < 4  # A box has a margin around its letters.
 
 
 def test_each_filter_moves_the_table_the_charts_and_the_address(page, visit):
