@@ -41,10 +41,14 @@ def _key(location: tuple[int | str, ...]) -> str:
 
 def read_text(path: Path) -> str:
     try:
-        return path.read_text(encoding="utf-8-sig")
+        text = path.read_text(encoding="utf-8-sig")
     except FileNotFoundError as error:
         raise TaskError(f"{path} is missing. `rexbench task new` writes one.") from error
     except UnicodeDecodeError as error:
         raise TaskError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
     except OSError as error:
         raise TaskError(f"{path} can't be read: {error.strerror}") from error
+    if (at := text.find("\0")) >= 0:  # PostgreSQL could not store it.
+        line = text.count("\n", 0, at) + 1
+        raise TaskError(f"{path} has a NUL character in line {line}. Save it as plain UTF-8 text.")
+    return text

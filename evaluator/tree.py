@@ -1,14 +1,20 @@
 """Walking folders without following links."""
 
 import os
+import re
 import stat
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
 Entry = tuple[str, os.stat_result]
 
-# History may hold the solution, and the other two differ between equal checkouts.
-_NOT_SOURCE = frozenset({".git", "__pycache__", ".DS_Store"})
+# History may hold the solution. Python, Finder, Explorer and WSL leave the rest, which differs
+# between equal checkouts.
+_NOT_SOURCE = re.compile(
+    r"\.git|__pycache__|\.DS_Store|__MACOSX|\._.*|Icon\r|Thumbs\.db|[Dd]esktop\.ini"
+    r"|.*:Zone\.Identifier",
+    re.DOTALL,
+)
 
 
 def walk(root: Path, enter: Callable[[str], bool] = lambda folder: True) -> Iterator[Entry]:
@@ -26,7 +32,7 @@ def walk(root: Path, enter: Callable[[str], bool] = lambda folder: True) -> Iter
 
 
 def is_source(name: str) -> bool:
-    return _NOT_SOURCE.isdisjoint(name.split("/"))
+    return not any(map(_NOT_SOURCE.fullmatch, name.split("/")))
 
 
 def sources(root: Path) -> Iterator[Entry]:

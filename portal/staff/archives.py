@@ -6,7 +6,6 @@ Researchers' uploads keep neither, so `portal.uploads` can't do this.
 import gzip
 import io
 import lzma
-import re
 import shutil
 import stat
 import tarfile
@@ -28,8 +27,6 @@ from portal.uploads.files import chunks_of
 MAX_BYTES = 2_000_000_000
 MAX_ENTRIES = 200_000
 
-# What Finder, Explorer and WSL put beside a person's files.
-_LITTER = re.compile(r"__MACOSX|\._.*|Icon\r|Thumbs\.db|[Dd]esktop\.ini|.*:Zone\.Identifier", re.S)
 _LONGEST_LINK = 4096
 _DAMAGE = (
     *(tarfile.TarError, zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, lzma.LZMAError),
@@ -105,8 +102,7 @@ def _parts(name: str) -> list[str]:
     """Empty for litter. The name is kept as it is, since the codebase may open it."""
     names.clean(name)  # Refuses "..".
     parts = [part for part in name.split("/") if part not in ("", ".")]
-    is_litter = any(_LITTER.fullmatch(part) or not tree.is_source(part) for part in parts)
-    return [] if is_litter else parts
+    return parts if tree.is_source(name) else []
 
 
 def _members(name: str, stream: IO[bytes], into: Path) -> Iterator[_Member]:

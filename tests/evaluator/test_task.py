@@ -12,6 +12,7 @@ from evaluator.forecast import forecast
 from evaluator.hints import HintLevel, split_instructions, stray_headings
 from evaluator.kit import write_kit
 from evaluator.patch.hashes import blob_hash
+from evaluator.reading import read_text
 from evaluator.sandbox.log import Log
 from evaluator.task import load_task
 from tests import tiny
@@ -69,6 +70,7 @@ def test_wrong_targets_are_refused(tmp_path, targets):
     [
         ({"files": {"instructions.md": "New", "paper/p.md": "New", "private/notes": "x"}}, False),
         ({"files": {"codebase/.git/HEAD": "x", "codebase/__pycache__/a.pyc": "x"}}, False),
+        ({"files": {"codebase/Thumbs.db": "x", "codebase/._run.sh": "x"}}, False),
         ({"run": "# A comment\ndeterministic = true"}, False),
         ({"targets": {"metrics": {"score": [2.0]}, "calibration": {"seconds": 9}}}, False),
         ({"targets": {"metrics": {"score": 3}}}, True),
@@ -178,3 +180,9 @@ def test_a_log_keeps_both_ends_however_it_is_fed(chunks, head, tail):
     gap = len(whole) - head - tail
     cut = f"{whole[:head]}\n[{gap} bytes left out]\n{whole[-tail:]}"
     assert log.text() == (cut if gap > 0 else whole)
+
+
+def test_a_nul_in_the_instructions_is_found_before_a_database_meets_it(tmp_path):
+    (tmp_path / "instructions.md").write_text("Do it.\nLike\0 this.\n")
+    with pytest.raises(TaskError, match="NUL character in line 2"):
+        read_text(tmp_path / "instructions.md")
