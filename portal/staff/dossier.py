@@ -2,8 +2,6 @@
 
 from typing import Any, NamedTuple
 
-from django.db.models import QuerySet
-
 from evaluator.targets import Band
 from portal.staff import excerpts, flags, fleet, review, target_search
 from portal.staff.contents import contents_of
@@ -49,7 +47,7 @@ def of(evaluation: Evaluation, *, log: str) -> dict[str, Any]:
         "log": log,
         "conversation": log and excerpts.conversation(log, evaluation.logs[log]),
         "output": ran and ran.output and excerpts.output(ran.output),
-        **_flags(evaluation, slot),
+        **_flags(evaluation),
         **_neighbours(evaluation),
     }
 
@@ -91,14 +89,17 @@ def _provenance(evaluation: Evaluation, ran: Attempt | None) -> list[tuple[str, 
     return [pair for pair in (known | (ran.provenance if ran else {})).items() if pair[1]]
 
 
-def _flags(evaluation: Evaluation, slot: QuerySet[Evaluation]) -> dict[str, Any]:
+def _flags(evaluation: Evaluation) -> dict[str, Any]:
     if not evaluation.patch:
         return {}
-    found = flags.flags_in(slot)[evaluation.run.submission_id].get(evaluation.pk, [])
+    submission = evaluation.run.submission_id
+    of_task = Evaluation.objects.filter(run__submission=submission, task=evaluation.task_id)
+    found = flags.flags_in(of_task)[submission].get(evaluation.pk, [])
     return {
         "passages": target_search.passages_of(evaluation),
-        "shared_with": flags.evidence(evaluation, Flag.SHARED) if Flag.SHARED in found else [],
-        "tried_as": flags.evidence(evaluation, Flag.TRIED) if Flag.TRIED in found else [],
+        "twins": {
+            flag.name: flags.evidence(evaluation, flag) for flag in found if flag is not Flag.TARGET
+        },
     }
 
 

@@ -20,6 +20,7 @@ class Flag(Enum):
     TARGET = "Holds a target value"
     SHARED = "Matches another account"
     TRIED = "Evaluated before"
+    REPEATED = "Repeats another run"
 
 
 def flags_in(evaluations: QuerySet[Evaluation]) -> dict[UUID, dict[int, list[Flag]]]:
@@ -38,16 +39,23 @@ def flags_in(evaluations: QuerySet[Evaluation]) -> dict[UUID, dict[int, list[Fla
     if not rows:
         return flags
     runs = Run.objects.filter(pk__in={row["run"] for row in rows})
-    named = runs.values_list("id", "submission", "submission__scored")
-    submissions = {run: (submission, scored) for run, submission, scored in named}
+    named = runs.values_list("id", "submission", "submission__scored", "hint_level")
+    submissions = {row[0]: row[1:] for row in named}
     first_verdicts = _first_verdicts(repeated)
     # A rerun is newer than the verdict that it repeats, so the first row of a slot gives its date.
     sent: dict[tuple[int, int], datetime] = {}
+    first_runs: dict[tuple[object, ...], int] = {}
     for row in rows:
         sent_at = sent.setdefault((row["run"], row["task"]), row["created_at"])
-        submission, scored = submissions[row["run"]]
-        owners = first_verdicts[row["task"], row["fingerprint"]]
-        if row["current"] and (found := list(_flags(row, owners, sent_at, scored))):
+        if not row["current"]:
+            continue
+        submission, scored, level = submissions[row["run"]]
+        patch = row["task"], row["fingerprint"]
+        found = list(_flags(row, first_verdicts[patch], sent_at, scored))
+        first_run = first_runs.setdefault((submission, level, patch), row["run"])
+        if scored and row["fingerprint"] and first_run != row["run"]:
+            found.append(Flag.REPEATED)
+        if found:
             flags[submission][row["id"]] = found
     return flags
 
@@ -90,6 +98,11 @@ def evidence(evaluation: Evaluation, flag: Flag) -> QuerySet[Evaluation]:
     twins = Evaluation.objects.filter(task=evaluation.task_id, fingerprint=evaluation.fingerprint)
     if flag is Flag.SHARED:
         twins = twins.exclude(owner=evaluation.owner_id)
+    elif flag is Flag.REPEATED:
+        run = evaluation.run
+        twins = twins.filter(
+            current=True, run__submission=run.submission_id, run__hint_level=run.hint_level
+        ).exclude(run=run)
     else:
         twins = twins.filter(
             JUDGED, owner=evaluation.owner_id, finished_at__lt=evaluation.created_at

@@ -1,3 +1,5 @@
+import dataclasses
+
 import pytest
 from django.test import Client
 
@@ -154,13 +156,23 @@ def test_a_patch_that_the_account_had_evaluated(client, suite, scored):
     assert f"sent it here.{evaluation_of(first)}," in read(client, evaluation_of(second))
 
 
-def test_reruns_and_equal_runs_sent_together_raise_no_flag(suite):
-    patches = [make_patch("alpha", tiny.CORRECT, run=run) for run in (1, 2)]
-    submission = submit(make_user(), suite, patches)
+def test_a_rerun_raises_no_flag(suite):
+    submission = submit(make_user(), suite, {"alpha": tiny.CORRECT})
     drain()
     intake.rerun(Evaluation.objects.first())
     drain()
     assert flags_of(submission) == []
+
+
+def test_equal_runs_sent_together_at_one_hint_level(client, suite):
+    first, second = (make_patch("alpha", tiny.CORRECT, run=run) for run in (1, 2))
+    hinted = dataclasses.replace(first, hint_level="hints")
+    submission = submit(make_user(), suite, [first, second, hinted])
+    drain()
+    assert flags_of(submission) == [Flag.REPEATED]
+    original, copy = Evaluation.objects.filter(run__hint_level="default").order_by("run__number")
+    assert f"same effect.{original}," in read(client, copy)
+    assert "same effect" not in read(client, original)
 
 
 def test_a_gap_filled_with_a_patch_that_was_tried_meanwhile(client):
