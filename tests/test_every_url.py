@@ -5,7 +5,6 @@ import zipfile
 from fnmatch import fnmatch
 
 import pytest
-from django.contrib.contenttypes.models import ContentType
 from django.core import mail as django_mail
 from django.db import transaction
 from django.test import Client
@@ -113,7 +112,6 @@ def world(db):
         "admin:submissions_evaluation_*": [{"object_id": each.pk} for each in evaluations],
         "admin:accounts_user_*": [{"object_id": owner.user.pk}],
         "admin:django_rq_*": [{"queue_index": 0}],
-        "admin:view_on_site": [{"content_type_id": ContentType.objects.get_for_model(suite).pk}],
         "admin:app_list": [{"app_label": "tasks"}],
     }
     people = {

@@ -44,6 +44,9 @@ class User(AbstractBaseUser, PermissionsMixin):
     USERNAME_FIELD = "email"
     EMAIL_FIELD = "email"
 
+    class Meta:
+        verbose_name = "account"
+
     def __str__(self) -> str:
         return self.email
 
