@@ -7,6 +7,7 @@ there. So an upload of the same content or a backup needs no lock against the cl
 import contextlib
 import hashlib
 import io
+from pathlib import Path
 from typing import IO, cast
 
 from django.core.files import File
@@ -46,6 +47,12 @@ def put(stream: IO[bytes]) -> str:
     if not store.exists(name_of(digest)):
         store.save(name_of(digest), File(stream))
     return digest
+
+
+def adopt(path: Path, digest: str) -> None:
+    """Store a temporary file whose digest is known, and that nobody will write to again."""
+    if not store.exists(name_of(digest)):
+        store.adopt(name_of(digest), path)
 
 
 def open_blob(digest: str) -> File[bytes]:

@@ -17,7 +17,7 @@ from django.utils import timezone
 from portal import blobs
 from portal.errors import Refusal
 from portal.operations import database, references, tables
-from portal.stores.folder import FolderStore, flush_folder
+from portal.stores.folder import FolderStore, flush
 
 ROWS = "database.jsonl.gz"
 _MANIFEST = "manifest.json"
@@ -51,7 +51,7 @@ def back_up(folder: Path) -> Manifest:
         _write(draft, executor.loader.graph.leaf_nodes())
         manifest = verify(draft)
         draft.rename(folder)
-    flush_folder(folder.parent)
+    flush(folder.parent)
     return manifest
 
 
@@ -109,7 +109,7 @@ def _write(folder: Path, migrations: list[tuple[str, str]]) -> None:
         with (folder / name).open("rb") as file:
             os.fchmod(file.fileno(), 0o600)
             os.fsync(file.fileno())
-    flush_folder(folder)
+    flush(folder)
 
 
 def _digest(path: Path) -> str:

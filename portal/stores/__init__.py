@@ -3,7 +3,9 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from datetime import datetime
+from pathlib import Path
 
+from django.core.files import File
 from django.core.files.storage import Storage
 
 
@@ -13,6 +15,11 @@ class StoreUnavailable(OSError):
 
 class Store(Storage, ABC):
     """Saving replaces a file at once and whole. Opening a missing one is `FileNotFoundError`."""
+
+    def adopt(self, name: str, source: Path) -> None:
+        """Save a temporary file that nobody will write to again."""
+        with source.open("rb") as content:
+            self.save(name, File(content))
 
     @abstractmethod
     def listing(self) -> Iterator[tuple[str, datetime]]:

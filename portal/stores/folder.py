@@ -18,6 +18,16 @@ class FolderStore(FileSystemStorage, Store):
     def get_available_name(self, name: str, max_length: int | None = None) -> str:
         return name
 
+    def adopt(self, name: str, source: Path) -> None:
+        path = self._prepare(name)
+        flush(source)
+        try:
+            os.link(source, path)
+        except OSError:  # The files are on another disk, or another upload has just brought it.
+            super().adopt(name, source)
+        else:
+            flush(path.parent)
+
     def listing(self) -> Iterator[tuple[str, datetime]]:
         for path in Path(self.location).glob("*/*"):
             name = f"{path.parent.name}/{path.name}"
@@ -46,16 +56,17 @@ class FolderStore(FileSystemStorage, Store):
         if not path.parent.is_dir():
             for folder in (Path(self.location), path.parent):
                 folder.mkdir(mode=0o700, exist_ok=True)
-                flush_folder(folder.parent)
+                flush(folder.parent)
         return path
 
     def _place(self, source: str, path: Path) -> None:
         os.replace(source, path)
-        flush_folder(path.parent)
+        flush(path.parent)
 
 
-def flush_folder(folder: Path) -> None:
-    descriptor = os.open(folder, os.O_RDONLY)
+def flush(path: Path) -> None:
+    """Wait until a file's content, or a folder's list of names, is on the disk."""
+    descriptor = os.open(path, os.O_RDONLY)
     try:
         os.fsync(descriptor)
     finally:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 from typing import IO
 
 from portal import blobs
@@ -15,14 +14,9 @@ _WRITERS = 8
 
 def store(files: Iterable[UploadFile]) -> None:
     """Returns once every file is durable."""
-    paths = {file.digest: file.path for file in files}.values()
+    paths = {file.digest: file.path for file in files}
     with ThreadPoolExecutor(_WRITERS) as writers:
-        list(writers.map(_put, paths))
-
-
-def _put(path: Path) -> None:
-    with path.open("rb") as stream:
-        blobs.put(stream)
+        list(writers.map(blobs.adopt, paths.values(), paths))
 
 
 def usage_in(logs: Mapping[str, str]) -> Usage:

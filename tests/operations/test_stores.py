@@ -4,9 +4,11 @@ import hashlib
 import io
 import os
 import secrets
+import tempfile
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
+from pathlib import Path
 
 import pytest
 from django.utils import timezone
@@ -57,6 +59,17 @@ def test_what_is_put_comes_back(store, content):
         file.seek(file.size // 2)
         assert file.read() == content[len(content) // 2 :]
     assert not stream.closed
+
+
+@pytest.mark.parametrize("same_disk", [True, False])
+def test_an_adopted_file_outlasts_its_source(store, tmp_path, same_disk):
+    with tempfile.TemporaryDirectory(dir=tmp_path if same_disk else "/dev/shm") as folder:
+        source, digest = Path(folder, "upload"), hashlib.sha256(b"content").hexdigest()
+        source.write_bytes(b"content")
+        with ThreadPoolExecutor(8) as pool:
+            list(pool.map(blobs.adopt, [source] * 8, [digest] * 8))
+    assert blobs.read(digest) == b"content"
+    assert [name for name, _ in blobs.store.listing()] == [blobs.name_of(digest)]
 
 
 def test_many_writers_of_one_content_leave_one_file(store):
