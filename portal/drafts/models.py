@@ -1,6 +1,7 @@
 """An upload that is being checked and corrected. Submitting it ends the draft."""
 
 import uuid
+from datetime import datetime, timedelta
 
 from django.conf import settings
 from django.db import models
@@ -30,6 +31,11 @@ class Draft(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("draft", args=[self.id])
+
+    @property
+    def expires_at(self) -> datetime | None:
+        days = settings.KEEP_DRAFTS_DAYS
+        return self.updated_at + timedelta(days) if days else None
 
     def patches(self) -> "models.QuerySet[DraftFile]":
         return self.files.filter(kind=DraftFile.Kind.PATCH)

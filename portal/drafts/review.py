@@ -172,8 +172,9 @@ def _copied_runs(patches: Iterable[File]) -> Iterator[str]:
         alike[level, tuple(files)].append(str(run))
     for (level, _), numbers in alike.items():
         if len(numbers) > 1:
+            shown = numbers if len(numbers) <= 5 else [*numbers[:4], f"{len(numbers) - 4} more"]
             yield (
-                f"Runs {get_text_list(numbers, 'and')} ({HintLevel(level).label.lower()}) have the "
+                f"Runs {get_text_list(shown, 'and')} ({HintLevel(level).label.lower()}) have the "
                 "very same patches and logs. If they are copies of one run, send only that one."
             )
 

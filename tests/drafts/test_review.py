@@ -145,3 +145,12 @@ def test_runs_that_are_byte_for_byte_alike_are_pointed_out(me):
     draft = me.draft(files | {"run3/beta.log": b"Another day."})
     [note] = draft["problems"]
     assert note.startswith("Runs 1, 2 and 4 (no hints) have the very same patches and logs.")
+
+
+def test_a_draft_says_how_long_it_is_kept(me, settings):
+    url = me.draft(BOTH)["url"]
+    Draft.objects.update(updated_at="2030-01-01T12:00Z")
+    settings.KEEP_DRAFTS_DAYS = 30
+    assert "until 31 Jan" in words(me.pages.get(url))
+    settings.KEEP_DRAFTS_DAYS = 0
+    assert "kept until" not in words(me.pages.get(url))
