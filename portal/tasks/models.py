@@ -43,9 +43,11 @@ class Suite(models.Model):
 
     def active_versions(self) -> dict[str, "TaskVersion"]:
         """Of the tasks that take patches now, by slug."""
-        tasks = self.tasks.filter(retired=False).select_related("version")
-        light = tasks.defer("paper", "instructions", "version__public")
-        return {task.slug: task.version for task in light if task.version}
+        current = TaskVersion.objects.filter(
+            task__suite=self, task__retired=False, task__version=models.F("pk")
+        )
+        named = current.defer("public", "spec").annotate(slug=models.F("task__slug"))
+        return {version.slug: version for version in named.order_by("slug")}
 
 
 class Task(models.Model):
