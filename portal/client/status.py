@@ -50,7 +50,8 @@ def show(submission: Json) -> None:
             say(indented(remark))
     counts = Counter(map(_result, evaluations)).most_common()
     tally = ", ".join(f"{count} {result}" for result, count in counts)
-    say(f"\n{submission['state'].capitalize()}: {tally}. {submission['progress']}".rstrip())
+    state = "running" if submission["progress"] else submission["state"]  # A filled gap runs on.
+    say(f"\n{state.capitalize()}: {tally}.\n{submission['progress']}".rstrip())
     for label, key in (("Voided", "void_note"), ("Hidden from the board", "hidden_reason")):
         if submission[key]:
             say(f"{label} by an admin: {submission[key]}", colour="yellow")
