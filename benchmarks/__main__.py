@@ -3,5 +3,5 @@
 import subprocess
 import sys
 
-for name in ("leaderboard", "pages", "uploads", "evaluation"):
+for name in ("leaderboard", "pages", "uploads", "actions", "evaluation"):
     subprocess.run([sys.executable, "-m", f"benchmarks.{name}"], check=True)

@@ -2,7 +2,6 @@
 
 import csv
 import heapq
-import os
 import random
 import shutil
 import subprocess
@@ -14,10 +13,8 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-import django
-from django.core.management import call_command
-
-from benchmarks.leaderboard import report
+from benchmarks.harness import compare
+from benchmarks.seeding import start_django
 from tests import tiny
 
 # Files, and the bytes in each.
@@ -38,10 +35,6 @@ def seconds(work: Callable[[], object]) -> float:
 
 def shell(script: str, *arguments: Path) -> float:
     return seconds(lambda: subprocess.run(["sh", "-ec", script, *arguments], check=True))
-
-
-def compare(label: str, ours: float, floor: float, target: str) -> None:
-    report(label, f"{ours / floor:.2f}× ({ours * 1000:,.0f} ms / {floor * 1000:,.0f} ms)", target)
 
 
 def module(number: int, size: int) -> str:
@@ -160,12 +153,7 @@ def measure_makespan() -> None:
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
-        os.environ.pop("DATABASE_URL", None)
-        os.environ.update(
-            REXBENCH_DATA_DIR=f"{folder}/data", DJANGO_SETTINGS_MODULE="portal.settings"
-        )
-        django.setup()
-        call_command("migrate", verbosity=0)
+        start_django(f"{folder}/data")
         print("evaluation")
         measure_claims()
         measure_makespan()

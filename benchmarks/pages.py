@@ -5,40 +5,32 @@ finished evaluations. It is measured with a submission and a draft of 180 cells,
 900 cells and 10,000 evaluations in the queue.
 """
 
-import contextlib
-import http.client
-import os
-import random
-import tempfile
+import io
 import time
-import uuid
-from collections.abc import Iterator
-from datetime import timedelta
-from pathlib import Path
-from typing import Any, NamedTuple
+import zipfile
+from typing import NamedTuple
 
-import django
-import psutil
-from django.db import connection, transaction
-from django.db.models import CharField, F
-from django.db.models.functions import Cast
-from django.test import Client, override_settings
+from django.db import connection
+from django.test import Client
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from benchmarks.leaderboard import AGENTS, RUNS, Server, add_runs, prepare_site, report, serving
-from tests import tiny
-from tests.servers import redis_server
-
-TARGET_FLOORS = 200
-ROUNDS = 5
-SUITE = "rexbench"
-PAPER = (
-    "## A section\n\n" + "A sentence of a *paper*, with a number like 0.25 in it. " * 30 + "\n\n"
+from benchmarks.harness import (
+    TARGET_FLOORS,
+    Page,
+    Server,
+    compare,
+    floor_seconds,
+    headers_of,
+    in_floors,
+    report,
+    report_memory,
+    site_and_floor,
+    timed,
 )
-LEVELS = ("default", "hints", "more_detailed_hints")
+from benchmarks.seeding import RUNS, SUITE, add_attempts, large_site, queue_for_others, study
 
-Headers = dict[str, str]
+ROUNDS = 5
 
 
 class Load(NamedTuple):
@@ -49,98 +41,11 @@ class Load(NamedTuple):
 LOADS = {"180 cells": Load(RUNS, 0), "900 cells, 10,000 queued": Load(5 * RUNS, 51)}
 
 
-class Page(NamedTuple):
-    address: str
-    headers: Headers
-
-
-@contextlib.contextmanager
-def large_site() -> Iterator[None]:
-    """Sets Django up on a data folder that lasts as long as the block."""
-    with tempfile.TemporaryDirectory() as data, redis_server() as redis:
-        # An installed program has its bytecode.
-        for name in ("DATABASE_URL", "PYTHONDONTWRITEBYTECODE"):
-            os.environ.pop(name, None)
-        os.environ.update(REXBENCH_DATA_DIR=data, DJANGO_SETTINGS_MODULE="portal.settings")
-        os.environ.update(redis.env_for_site, REXBENCH_LEASE_SECONDS="3600")
-        django.setup()
-        with override_settings(
-            ALLOWED_HOSTS=["testserver"],
-            PASSWORD_HASHERS=["django.contrib.auth.hashers.MD5PasswordHasher"],
-        ):
-            seed()
-            yield
-
-
-def seed() -> None:
-    from portal.submissions.models import Evaluation, Worker
-    from portal.tasks.models import Suite, Task
-    from tests.factories import add_real_task, make_patch
-
-    prepare_site()
-    Suite.objects.update(quota=100_000)
-    for minutes, task in enumerate(Task.objects.all(), 1):
-        files = {"paper/paper.md": PAPER * 40}
-        add_real_task(task.suite, task.slug, 600.0 * minutes, files=files)
-    for number in range(AGENTS["large"]):
-        add_runs(number)
-    patch = make_patch("any", tiny.CORRECT)
-    Evaluation.objects.update(
-        patch=patch.digest, logs=patch.logs, fingerprint=Cast("id", CharField())
-    )
-    add_attempts(Evaluation.objects.all(), output=patch.digest)
-    versions = list(Task.objects.values_list("version", flat=True))
-    for number in range(4):
-        Worker.objects.create(name=f"worker-{number}", seen_at=timezone.now(), serves=versions)
-
-
-def add_attempts(evaluations: Any, output: str) -> None:
-    from portal.submissions.models import Attempt
-
-    evaluations.update(attempt=1, finished_at=F("created_at") + timedelta(hours=1))
-    Attempt.objects.bulk_create(
-        Attempt(evaluation_id=pk, number=1, outcome=outcome, metrics={"score": 2}, output=output)
-        for pk, outcome in evaluations.values_list("id", "outcome")
-    )
-
-
-@transaction.atomic
-def queue_for_others(accounts: int) -> None:
-    from portal.submissions.models import Turn
-    from portal.tasks.models import Suite, Task
-    from tests.factories import make_agent, make_submission
-
-    seconds = Task.objects.values_list("version__gold_seconds", flat=True)
-    run = [{"state": "queued", "expected_seconds": each} for each in seconds]
-    for _ in range(accounts):
-        agent = make_agent()
-        make_submission(agent, Suite.objects.get(), [run] * 3 * RUNS, state="running")
-        Turn.objects.create(owner=agent.owner, served_at=timezone.now())
-
-
-def study(runs_per_level: int, levels: tuple[str, ...] = LEVELS) -> dict[str, bytes]:
-    """The files of an upload. No two are alike, so that nothing is spared as a repeat."""
-    from portal.tasks.models import Task
-
-    files = {}
-    for task in Task.objects.values_list("slug", flat=True):
-        for folder in (f"{x}/run{n + 1}/{task}" for x in levels for n in range(runs_per_level)):
-            files[f"{folder}/agent.patch"] = tiny.script(f"echo {uuid.uuid4()}\n" * 100)
-            files[f"{folder}/agent.log"] = random.randbytes(10_000).hex("\n", 40).encode()
-    return files
-
-
-def headers_of(researcher: Any) -> Headers:
-    cookie = researcher.pages.cookies.output(attrs=[], header="").strip()
-    return {"Cookie": cookie, **researcher.authorization}
-
-
 def pages_under(load: Load) -> dict[str, Page]:
     """A researcher's draft and two submissions are added, and every route is given an address.
 
     They hold the same patches, so the admin's pages have a flag to work out for each.
     """
-    from django.contrib.contenttypes.models import ContentType
 
     from portal.submissions.models import Evaluation, Submission
     from portal.tasks.models import TaskImport
@@ -158,7 +63,6 @@ def pages_under(load: Load) -> dict[str, Page]:
     add_attempts(ended, output=evaluation.patch)
     Submission.objects.filter(pk=done["id"]).update(state="finished", finished_at=timezone.now())
     task, agent = evaluation.task, evaluation.run.submission.agent_id
-    kind = ContentType.objects.get_for_model(Submission)
 
     shared = {"suite": SUITE, "slug": task.slug, "task": task.slug, "level": "default", "run": 1}
     shared |= {"pk": done["id"], "id": done["id"], "number": evaluation.pk, "queue_index": 0}
@@ -168,7 +72,6 @@ def pages_under(load: Load) -> dict[str, Page]:
     special = {
         "*draft*": [{"pk": draft["id"], "id": draft["id"]}],
         "submission evaluation api:submission cancel": [{}, queued],
-        "admin:view_on_site": [{"content_type_id": kind.pk, "object_id": done["id"]}],
         "admin:django_rq_worker_details": [{"key": "rq:worker:any"}],
         "agent_links": [{"pk": agent}],
         "api:leaderboard_compare": [{"query": "a=1-default&b=2-default"}],
@@ -196,44 +99,38 @@ def pages_under(load: Load) -> dict[str, Page]:
     return pages
 
 
-def timed(
-    server: http.client.HTTPConnection, page: Page, body: Any = None
-) -> tuple[float, http.client.HTTPResponse]:
-    start = time.perf_counter()
-    server.request("GET" if body is None else "POST", page.address, body, page.headers)
-    response = server.getresponse()
-    response.read()
-    return time.perf_counter() - start, response
-
-
-def floor_seconds(bare: Server) -> float:
-    return 1 / bare.rate("/", connections=1)
-
-
 def queries_of(page: Page) -> int:
     with CaptureQueriesContext(connection) as queries:
         Client().get(page.address, headers=page.headers).getvalue()
     return len(queries)
 
 
-def report_memory(when: str, site: Server) -> None:
-    """Of the largest worker. Libraries' code counts as resident, though all workers share it."""
-    workers = psutil.Process(site.pid).children()
-    statuses = [Path(f"/proc/{worker.pid}/status").read_text() for worker in workers]
-    peak, own = (
-        max(int(status.split(field)[1].split()[0]) for status in statuses) * 1024 / 1e6
-        for field in ("VmHWM:", "RssAnon:")
-    )
-    report(f"a worker, {when}", f"{peak:.0f} MB at most; {own:.0f} MB its own", "< 150")
+def measure_export(page: Page, site: Server, floor: float) -> None:
+    """Its time is that of compressing the files, so it has a floor of its own."""
+    server, start = site.connect(), time.perf_counter()
+    server.request("GET", page.address, headers=page.headers)
+    response = server.getresponse()
+    head, begun = response.read(1), time.perf_counter() - start
+    content, ended = head + response.read(), time.perf_counter() - start
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        files = {name: archive.read(name) for name in archive.namelist()}
+    start = time.perf_counter()
+    with zipfile.ZipFile(io.BytesIO(), "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        for name, file in files.items():
+            archive.writestr(name, file)
+    zipping = time.perf_counter() - start
+    report("an export begins", in_floors(begun, floor), f"≤ {TARGET_FLOORS}")
+    compare(f"all {len(content) / 1e6:.0f} MB, against zipping from memory", ended, zipping, "")
 
 
 def measure(pages: dict[str, Page], site: Server, bare: Server) -> None:
     """The best of several rounds that take turns, since other work only ever slows one down."""
     server = site.connect()
-    statuses = {name: timed(server, page)[1].status for name, page in pages.items()}
+    statuses = {name: timed(server, page)[1] for name, page in pages.items()}
     failed = [name for name, status in statuses.items() if status >= 500]
     assert not failed, failed
     shown = {name: page for name, page in pages.items() if statuses[name] == 200}
+    others, export = len(pages) - len(shown), shown.pop("export_data")
     rounds = [
         [floor_seconds(bare), *(timed(server, page)[0] for page in shown.values())]
         for _ in range(ROUNDS)
@@ -244,16 +141,13 @@ def measure(pages: dict[str, Page], site: Server, bare: Server) -> None:
     for seconds, name in sorted(zip(times, shown, strict=True), reverse=True):
         figures = f"{seconds / floor:6,.0f} floors {seconds * 1000:7.1f} ms"
         print(f"  {name:<52}{figures}{queries_of(shown[name]):4} queries", flush=True)
-    print(f"  {len(pages) - len(shown)} more routes only redirect, take a POST or are turned off.")
+    print(f"  {others} more routes only redirect, take a POST or are turned off.")
+    measure_export(export, site, floor)
     report_memory("after these pages", site)
 
 
 def main() -> None:
-    with (
-        large_site(),
-        serving("portal.wsgi:application") as site,
-        serving("--factory", "benchmarks.leaderboard:floor") as bare,
-    ):
+    with large_site(), site_and_floor() as (site, bare):
         for title, load in LOADS.items():
             print(title, flush=True)
             measure(pages_under(load), site, bare)

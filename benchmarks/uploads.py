@@ -9,50 +9,35 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 
 from django.conf import settings
 
-from benchmarks.leaderboard import RUNS, Server, report, serving
-from benchmarks.pages import (
-    LEVELS,
-    SUITE,
+from benchmarks.forms import form_headers, upload_form
+from benchmarks.harness import (
     TARGET_FLOORS,
     Headers,
     Page,
+    Server,
     floor_seconds,
     headers_of,
-    large_site,
+    in_floors,
+    report,
     report_memory,
-    study,
+    site_and_floor,
     timed,
 )
+from benchmarks.seeding import LEVELS, RUNS, large_site, study
 
 ROUNDS = 3
 TRIES = 10
-BOUNDARY = "a-boundary-that-no-file-holds"
-
-
-def form(files: Mapping[str, Iterable[bytes]]) -> Iterator[bytes]:
-    def head(name: str, more: str = "") -> bytes:
-        header = f'Content-Disposition: form-data; name="{name}"{more}'
-        return f"\r\n--{BOUNDARY}\r\n{header}\r\n\r\n".encode()
-
-    yield head("suite").lstrip() + SUITE.encode()
-    for path, chunks in files.items():
-        yield head("paths") + path.encode() + head("files", '; filename="file"')
-        yield from chunks
-    yield f"\r\n--{BOUNDARY}--\r\n".encode()
 
 
 def upload(site: Server, headers: Headers, body: list[bytes]) -> float:
-    headers = headers | {
-        "Content-Type": f"multipart/form-data; boundary={BOUNDARY}",
-        "Content-Length": str(sum(map(len, body))),
-    }
-    seconds, response = timed(site.connect(), Page("/api/v1/drafts", headers), body)
-    assert response.status == 201, response.status
+    page = Page("/api/v1/drafts", headers | form_headers(body), "POST")
+    seconds, status, _ = timed(site.connect(), page, body)
+    assert status == 201, status
     return seconds
 
 
@@ -76,7 +61,7 @@ def measure_acknowledgement(site: Server, bare: Server, headers: Headers) -> Non
     for _ in range(ROUNDS):
         floors.append(floor_seconds(bare))
         for _ in range(TRIES):
-            body = b"".join(form({path: [content] for path, content in one_run().items()}))
+            body = b"".join(upload_form({path: [content] for path, content in one_run().items()}))
             uploads.append(upload(site, headers, [body]))
             disk.append(write_durably(one_run()))
     floor = min(floors)
@@ -85,7 +70,7 @@ def measure_acknowledgement(site: Server, bare: Server, headers: Headers) -> Non
         ("12 patches and 12 logs, acknowledged", min(uploads), f"≤ {TARGET_FLOORS}"),
         ("writing and flushing those files alone", min(disk), ""),
     ):
-        report(label, f"{seconds / floor:,.0f} floors ({seconds * 1000:.1f} ms)", target)
+        report(label, in_floors(seconds, floor), target)
 
 
 def measure_memory(site: Server, headers: Headers) -> None:
@@ -98,7 +83,7 @@ def measure_memory(site: Server, headers: Headers) -> None:
         for path, content in one_run().items()
     }
     report_memory("after those", site)
-    body = list(form(files))
+    body = list(upload_form(files))
     upload(site, headers, body)
     size = sum(map(len, body)) / 1e6
     report_memory(f"after an upload of {size:.0f} MB", site)
@@ -131,11 +116,7 @@ def measure_starting() -> None:
 
 
 def main() -> None:
-    with (
-        large_site(),
-        serving("portal.wsgi:application") as site,
-        serving("--factory", "benchmarks.leaderboard:floor") as bare,
-    ):
+    with large_site(), site_and_floor() as (site, bare):
         from tests.submissions.researcher import Researcher
 
         headers = headers_of(Researcher())
