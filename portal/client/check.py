@@ -5,7 +5,7 @@ from pathlib import Path
 
 from portal.client import suites
 from portal.client.terminal import counted, say, say_json, table
-from portal.uploads.layout import Layout, arrange
+from portal.uploads.layout import Layout
 from portal.uploads.local import read_path
 
 
@@ -13,15 +13,7 @@ def check(path: Path, suite: str | None, *, as_json: bool) -> bool:
     """Whether every patch found its place."""
     candidates = {suite: suites.tasks_of(suite)} if suite else suites.shipped()
     with tempfile.TemporaryDirectory(prefix="rexbench-") as scratch:
-        every_task = [task for tasks in candidates.values() for task in tasks]
-        files = read_path(path, every_task, Path(scratch))
-    layouts = {}
-    for name, tasks in candidates.items():
-        layouts[name] = arrange(files, tasks)
-        if not layouts[name].unplaced:
-            break
-    best = max(layouts, key=lambda name: len(layouts[name].slots))
-    layout = layouts[best]
+        best, layout, _ = read_path(path, candidates, Path(scratch))
     missing = _missing(layout, candidates[best])
     if as_json:
         say_json(_report(best, layout, missing))

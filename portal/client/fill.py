@@ -6,7 +6,7 @@ from pathlib import Path
 from portal.client.errors import Failure, Unreachable
 from portal.client.site import Json, Site
 from portal.client.terminal import confirmed, counted, note, table
-from portal.uploads.layout import Slot, arrange
+from portal.uploads.layout import Slot
 from portal.uploads.local import read_path
 
 
@@ -19,9 +19,9 @@ def fill(site: Site, submission: Json, path: Path, *, ask: bool, even_if_failing
     ]
     if not gaps:
         raise Failure("This submission lacks no patch.")
-    tasks = site.tasks_of(submission["suite"])
+    suite = submission["suite"]
     with tempfile.TemporaryDirectory(prefix="rexbench-") as scratch:
-        layout = arrange(read_path(path, tasks, Path(scratch)), tasks)
+        layout = read_path(path, {suite: site.tasks_of(suite)}, Path(scratch)).layout
         for problem in layout.problems:
             note(f"Problem: {problem}", colour="yellow")
         slots = [slot for slot in layout.patches if slot[:3] in gaps]

@@ -12,17 +12,18 @@ from portal.client.site import Json, Site, pauses
 from portal.client.terminal import confirmed, counted, indented, note, table
 from portal.uploads import names
 from portal.uploads.files import UploadFile
-from portal.uploads.layout import arrange
 from portal.uploads.local import read_path
 from portal.uploads.words import is_telling_archive
 
 
 def make_draft(site: Site, path: Path, suite: str) -> Json:
     """Returns once the site has checked every patch."""
-    tasks = site.tasks_of(suite)
     with tempfile.TemporaryDirectory(prefix="rexbench-") as scratch:
+        _, layout, files = read_path(path, {suite: site.tasks_of(suite)}, Path(scratch))
+        if not layout.slots:
+            raise Failure("\n".join(["There is nothing to submit.", *layout.problems]))
         archive = Path(scratch, _title(path))
-        _pack(_worth_sending(read_path(path, tasks, Path(scratch)), tasks), archive)
+        _pack(files, archive)
         with progress.bar("Uploading", in_bytes=True) as bar:
             draft = site.upload("drafts", data={"suite": suite}, archive=archive, report=bar)
     with progress.bar("Checking") as bar:
@@ -42,15 +43,6 @@ def _title(path: Path) -> str:
     """What the site calls the upload. A name such as `hints` would be read as a folder."""
     name = re.sub(r"[^\w-]+", "-", names.stem(path.resolve().name))[:50]
     return f"{name}.zip" if name and not is_telling_archive(name) else "upload.zip"
-
-
-def _worth_sending(files: list[UploadFile], tasks: list[str]) -> list[UploadFile]:
-    """The patches and their logs. The rest of the folder is none of the site's business."""
-    layout = arrange(files, tasks)
-    if not layout.slots:
-        raise Failure("\n".join(["There is nothing to submit.", *layout.problems]))
-    logs = {log for slot in layout.slots for log in slot.logs}
-    return [file for file in files if file in logs or names.is_patch(file.name)]
 
 
 def _pack(files: list[UploadFile], path: Path) -> None:

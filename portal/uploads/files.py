@@ -43,6 +43,11 @@ class Store:
         if size > limits.MAX_PATCH_BYTES and names.is_patch(name):
             raise limits.patch_too_large(name)
 
+    def admit(self, name: str, size: int) -> None:
+        self.expect(name, size=size)
+        self._count += 1
+        self._bytes += size
+
     def write(self, name: str, chunks: Iterable[bytes]) -> UploadFile:
         self._folder.mkdir(parents=True, exist_ok=True)
         descriptor, path = tempfile.mkstemp(dir=self._folder, prefix="file-")
@@ -66,8 +71,7 @@ class Store:
             size += len(chunk)
             self.expect(name, size=size)
             digest.update(chunk)
-        self._count += 1
-        self._bytes += size
+        self.admit(name, size)
         return UploadFile(name, path, size, digest.hexdigest())
 
 

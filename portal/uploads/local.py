@@ -1,44 +1,81 @@
 """Reads a folder or a file on this machine as the site would read it once uploaded."""
 
+import dataclasses
 import itertools
 import os
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from portal.uploads import names, predictions
 from portal.uploads.files import Store, UploadFile, with_unique_names
-from portal.uploads.layout import arrange
+from portal.uploads.layout import Layout, Slot, arrange
+from portal.uploads.logmatch import best_first
 from portal.uploads.unpack import unpack
 from portal.uploads.words import Vocabulary
 
 
-def read_path(path: Path, tasks: Sequence[str], scratch: Path) -> list[UploadFile]:
-    """A folder's patches and their logs stay in place. What must be unpacked goes to `scratch`."""
-    path = Path(os.path.abspath(path))
-    if path.is_dir():
-        found = _walk(path, _telling_folders(path, tasks))
-    elif names.is_patch(path.name) or names.is_log(path.name):
-        found = iter([(f"{_telling_folders(path.parent, tasks)}/{path.name}", path)])
+class LocalUpload(NamedTuple):
+    suite: str
+    layout: Layout
+    # The patches and their logs. The rest of the folder is none of the site's business.
+    files: list[UploadFile]
+
+
+def read_path(path: Path, suites: Mapping[str, Sequence[str]], scratch: Path) -> LocalUpload:
+    """For the suite that fits best. A folder's files stay in place; others go to `scratch`."""
+    path, store = Path(os.path.abspath(path)), Store(scratch)
+    if path.is_dir() or names.is_patch(path.name) or names.is_log(path.name):
+        found = _find(path, [task for tasks in suites.values() for task in tasks])
+        listed = (_glance(names.clean(name), file, store) for name, file in found)
+        files = with_unique_names(one for file in listed for one in predictions.expand(file, store))
     else:
         with path.open("rb") as stream:
-            return unpack([(path.name, stream)], scratch)
-    store = Store(scratch)
-    listed = (_glance(names.clean(name), file, store) for name, file in found)
-    files = with_unique_names(each for file in listed for each in predictions.expand(file, store))
-    # Data sets and copies of the codebase are never sent, so they are not held to the limits.
-    spare = set(arrange(files, tasks).spare_logs)
-    return [
-        store.keep_in_place(file.name, file.path) if names.is_log(file.name) else file
-        for file in files
-        if file not in spare
-    ]
+            files = unpack([(path.name, stream)], scratch)
+    suite, layout = _best_fit(files, suites)
+    layout = dataclasses.replace(layout, patches=[_settled(slot, store) for slot in layout.patches])
+    logs = {log.name for slot in layout.slots for log in slot.logs}
+    sent = [file for file in files if file.name in logs or names.is_patch(file.name)]
+    return LocalUpload(suite, layout, sent)
+
+
+def _best_fit(files: list[UploadFile], suites: Mapping[str, Sequence[str]]) -> tuple[str, Layout]:
+    layouts = {}
+    for suite, tasks in suites.items():
+        layouts[suite] = arrange(files, tasks)
+        if not layouts[suite].unplaced:
+            break
+    return max(layouts.items(), key=lambda item: len(item[1].slots))
+
+
+def _find(path: Path, tasks: Sequence[str]) -> Iterator[tuple[str, Path]]:
+    if path.is_dir():
+        return _walk(path, _telling_folders(path, tasks))
+    return iter([(f"{_telling_folders(path.parent, tasks)}/{path.name}", path)])
 
 
 def _glance(name: str, path: Path, store: Store) -> UploadFile:
-    """Anything but a patch is left unread, with its path in place of a digest."""
+    """Anything but a patch is left unread, with its path in place of a digest.
+
+    Nor is it held to the limits yet, since data sets and copies of the codebase are never sent.
+    """
     if names.is_patch(name):
         return store.keep_in_place(name, path)
-    return UploadFile(name, path, 0, str(path))
+    return UploadFile(name, path, path.stat().st_size, str(path))
+
+
+def _settled(slot: Slot, store: Store) -> Slot:
+    """Holds its logs to the limits, and reads just those that may be copies of one another."""
+    sizes = Counter(log.size for log in slot.logs)
+
+    def admitted(log: UploadFile) -> UploadFile:
+        if sizes[log.size] > 1:
+            return store.keep_in_place(log.name, log.path)
+        store.admit(log.name, log.size)
+        return log
+
+    return slot._replace(logs=best_first(map(admitted, slot.logs)))
 
 
 def _telling_folders(folder: Path, tasks: Sequence[str]) -> str:

@@ -71,9 +71,9 @@ def _descriptions(name: str, reading: Reading) -> Iterable[_Key]:
 def best_first(logs: Iterable[UploadFile]) -> tuple[UploadFile, ...]:
     """Without repeats, and with the likeliest transcript first."""
     distinct: dict[str, UploadFile] = {}
-    for log in logs:
+    for log in sorted(logs, key=_rank):
         distinct.setdefault(log.digest, log)
-    return tuple(sorted(distinct.values(), key=_rank))
+    return tuple(distinct.values())
 
 
 def _rank(log: UploadFile) -> tuple[bool, int]:

@@ -42,4 +42,8 @@ def test_every_layout_as_loose_files(name, tmp_path):
 @pytest.mark.parametrize("name", LAYOUTS)
 def test_every_layout_read_in_place(name, tmp_path):
     upload = LAYOUTS[name]()
-    assert_slots(read_path(upload.write(tmp_path / "out"), TASKS, tmp_path / "scratch"), upload)
+    found = read_path(upload.write(tmp_path / "out"), {"toy": TASKS}, tmp_path / "scratch")
+    assert_slots(found.files, upload)
+    assert [slot[:4] for slot in found.layout.patches] == [
+        slot[:4] for slot in arrange(found.files, TASKS).patches
+    ]

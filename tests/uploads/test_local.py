@@ -1,10 +1,13 @@
+import pytest
+
 from portal.uploads import limits
+from portal.uploads.errors import BadUpload
 from portal.uploads.local import read_path
 from tests.uploads.layouts import Upload, as_zip
 
 
 def names(path, tmp_path):
-    return [file.name for file in read_path(path, ["alpha"], tmp_path / "scratch")]
+    return [file.name for file in read_path(path, {"toy": ["alpha"]}, tmp_path / "scratch").files]
 
 
 def test_only_patches_and_logs_are_read_and_they_stay_in_place(tmp_path):
@@ -17,7 +20,7 @@ def test_only_patches_and_logs_are_read_and_they_stay_in_place(tmp_path):
         ".venv/a/LICENSE.txt",
     ]
     folder = Upload(dict.fromkeys(kept + others, b"x")).write(tmp_path / "out")
-    files = read_path(folder, ["alpha"], tmp_path / "scratch")
+    files = read_path(folder, {"toy": ["alpha"]}, tmp_path / "scratch").files
     assert {file.name: file.path for file in files} == {name: folder / name for name in kept}
 
 
@@ -44,3 +47,23 @@ def test_files_that_would_not_be_sent_are_not_held_to_the_limits(tmp_path, monke
 def test_an_archive_is_unpacked(tmp_path):
     (tmp_path / "up.zip").write_bytes(as_zip({"alpha/agent.patch": b"x"}))
     assert names(tmp_path / "up.zip", tmp_path) == ["alpha/agent.patch"]
+
+
+def test_a_log_is_sent_once_however_many_copies_it_has(tmp_path):
+    logs = {
+        "alpha/a.txt": b"one",
+        "alpha/b.log": b"one",
+        "alpha/c.log": b"two",
+        "alpha/d.log": b"4",
+    }
+    folder = Upload({"alpha/agent.patch": b"x", **logs}).write(tmp_path / "out")
+    assert names(folder, tmp_path) == [
+        f"alpha/{n}" for n in ("agent.patch", "b.log", "c.log", "d.log")
+    ]
+
+
+def test_logs_count_towards_the_limits_unread(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_UPLOAD_BYTES", 10)
+    folder = Upload({"alpha.patch": b"x", "alpha.log": b"x" * 10}).write(tmp_path / "out")
+    with pytest.raises(BadUpload, match=r"alpha\.log takes it past"):
+        names(folder, tmp_path)
