@@ -6,7 +6,7 @@ from evaluator.targets import Band
 from portal.staff import excerpts, flags, fleet, review, target_search
 from portal.staff.contents import contents_of
 from portal.staff.flags import Flag
-from portal.submissions.models import Attempt, Evaluation, PatchCheck
+from portal.submissions.models import Attempt, Evaluation, PatchCheck, Run
 
 _MOST_FILES = 100
 
@@ -93,7 +93,8 @@ def _flags(evaluation: Evaluation) -> dict[str, Any]:
     if not evaluation.patch:
         return {}
     submission = evaluation.run.submission_id
-    of_task = Evaluation.objects.filter(run__submission=submission, task=evaluation.task_id)
+    runs = Run.objects.filter(submission=submission)
+    of_task = Evaluation.objects.filter(run__in=runs, task=evaluation.task_id)
     found = flags.flags_in(of_task)[submission].get(evaluation.pk, [])
     return {
         "passages": target_search.passages_of(evaluation),

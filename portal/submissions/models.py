@@ -90,7 +90,7 @@ class Run(models.Model):
 class Evaluation(Work):
     """One patch on one task version. It has one verdict, after one or more attempts."""
 
-    run = models.ForeignKey(Run, models.CASCADE, related_name="evaluations")
+    run = models.ForeignKey(Run, models.CASCADE, related_name="evaluations", db_index=False)
     task = models.ForeignKey(Task, models.PROTECT, related_name="evaluations")
     version = models.ForeignKey(TaskVersion, models.PROTECT, related_name="evaluations")
     patch = models.CharField(max_length=64, blank=True, help_text="Stored file")
@@ -141,9 +141,12 @@ class Evaluation(Work):
         ]
         indexes = [
             models.Index(
-                fields=["state", "owner", "-expected_seconds", "id"], name="evaluation_queue"
+                fields=["state", "owner", "-expected_seconds", "id", "version"],
+                name="evaluation_queue",
             ),
             models.Index(fields=["fingerprint", "version"], name="evaluation_twins"),
+            # With the run alone, SQLite would go through all that the task has ever had.
+            models.Index(fields=["run", "task"], name="evaluation_history"),
         ]
 
     def __str__(self) -> str:

@@ -272,6 +272,7 @@ class Migration(migrations.Migration):
                 (
                     "run",
                     models.ForeignKey(
+                        db_index=False,
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="evaluations",
                         to="submissions.run",
@@ -474,12 +475,17 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="evaluation",
             index=models.Index(
-                fields=["state", "owner", "-expected_seconds", "id"], name="evaluation_queue"
+                fields=["state", "owner", "-expected_seconds", "id", "version"],
+                name="evaluation_queue",
             ),
         ),
         migrations.AddIndex(
             model_name="evaluation",
             index=models.Index(fields=["fingerprint", "version"], name="evaluation_twins"),
+        ),
+        migrations.AddIndex(
+            model_name="evaluation",
+            index=models.Index(fields=["run", "task"], name="evaluation_history"),
         ),
         migrations.AddConstraint(
             model_name="evaluation",
