@@ -54,8 +54,8 @@ class Server:
     def connect(self) -> http.client.HTTPConnection:
         return http.client.HTTPConnection("127.0.0.1", self.port)
 
-    def rate(self, address: str, connections: int = 16) -> float:
-        command = ["wrk", "-t1", f"-c{connections}", "-d2s", "-H", "Accept-Encoding: gzip"]
+    def rate(self, address: str) -> float:
+        command = ["wrk", "-t1", "-c16", "-d2s", "-H", "Accept-Encoding: gzip"]
         url = f"http://127.0.0.1:{self.port}{address}"
         report = subprocess.check_output([*command, url], text=True)
         assert "Non-2xx" not in report, report
@@ -125,7 +125,9 @@ def fetch(
 
 
 def floor_seconds(bare: Server) -> float:
-    return 1 / bare.rate("/", connections=1)
+    """The quickest of many requests. Their mean would flatter, since it holds every hiccup."""
+    connection = bare.connect()
+    return min(timed(connection, Page("/", {}))[0] for _ in range(1000))
 
 
 def in_floors(seconds: float, floor: float) -> str:
