@@ -9,11 +9,16 @@ from evaluator.experiment import Experiment
 from evaluator.gpus import Gpu
 from evaluator.machine import equip
 from evaluator.spec import Spec, Variant
-from evaluator.targets import Targets, band, label, problems, write_targets
+from evaluator.targets import (
+    DETERMINISTIC_RUNS,
+    SEEDS,
+    Targets,
+    band,
+    label,
+    problems,
+    write_targets,
+)
 from evaluator.task import Task
-
-DETERMINISTIC_RUNS = 2
-SEEDS = 5
 
 Measured = dict[str, tuple[float, ...]]
 

@@ -1,7 +1,6 @@
 """Proving that a task is fit to score patches."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 
 from evaluator import globs, kit, leaks
 from evaluator.evaluate import judge
@@ -9,21 +8,13 @@ from evaluator.false_failures import false_failure_rate
 from evaluator.gpus import Gpu
 from evaluator.hints import HintLevel, stray_headings
 from evaluator.layer import Layer
+from evaluator.report import Report
 from evaluator.sandbox.backends import choose
 from evaluator.sandbox.selftest import unenforced_limits
 from evaluator.spec import PLACEHOLDER
 from evaluator.targets import bands, label
 from evaluator.task import Task
 from evaluator.verdict import Outcome
-
-
-@dataclass(frozen=True, kw_only=True)
-class Report:
-    problems: list[str]
-    warnings: list[str]
-    gold_seconds: float | None = None
-    # For a stochastic task: the estimated share of correct patches that would fail.
-    false_failure_rate: float | None = None
 
 
 def check_task(

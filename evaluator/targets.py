@@ -16,6 +16,9 @@ from evaluator.spec import Metric, Spec
 
 RELATIVE_TOLERANCE = 1e-9
 DEVIATIONS = 2
+# How often calibration runs gold, at least.
+DETERMINISTIC_RUNS = 2
+SEEDS = 5
 # 0.302 - 0.3 is a hair over 0.002 in binary, and must still count as within 0.002.
 _ROUNDING = 1e-14
 

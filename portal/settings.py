@@ -124,7 +124,9 @@ if "sqlite" in _database["ENGINE"]:
     _database["OPTIONS"] = {
         "transaction_mode": "IMMEDIATE",
         "timeout": 60,
-        # Each thread has a connection. The kernel caches the file for all of them.
+        # Each thread has a connection, whose caches would cost a web worker 2 MB. The kernel
+        # caches the file for all of them.
+        "cached_statements": 8,
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA cache_size=-256",
     }
 else:

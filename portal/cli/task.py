@@ -17,7 +17,7 @@ from portal.cli.common import (
 )
 
 if TYPE_CHECKING:
-    from evaluator.check import Report
+    from evaluator.report import Report
 
 
 @click.group()
@@ -82,7 +82,7 @@ def add(folder: Path, suite: str, on_workers: bool, as_json: bool) -> None:
     """Import a task into the site: calibrate it if need be, validate it, and make it active."""
     with reporting_errors(as_json):
         start_django()
-        from portal.tasks.adding import add_task
+        from portal.tasks.from_folder import add_task
 
         report, summary = add_task(folder, suite, on_workers=on_workers, progress=progress)
     _show(report, summary, as_json)

@@ -5,7 +5,7 @@ from collections import Counter
 
 from django.utils import timezone
 
-from evaluator.check import Report
+from evaluator.report import Report
 from evaluator.verdict import Outcome, Verdict
 from portal import revision
 from portal.lifecycle import leases, switching

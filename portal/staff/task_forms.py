@@ -8,9 +8,9 @@ from typing import Any
 
 from django import forms
 
-from evaluator.calibrate import DETERMINISTIC_RUNS, SEEDS
 from evaluator.errors import TaskError
 from evaluator.spec import SLUG
+from evaluator.targets import DETERMINISTIC_RUNS, SEEDS
 from portal.accounts.models import User
 from portal.errors import Refusal
 from portal.staff import archives, bundles

@@ -1,18 +1,9 @@
-"""From a task folder to an active task: store it, validate it, activate it."""
+"""Adding a task: store it and, once `validation` passes it, activate it."""
 
-import dataclasses
-import os
-import shutil
 import tempfile
-import time
-from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from evaluator.calibrate import calibrate, pin_assets
-from evaluator.check import Report, check_task, problems_on_paper
-from evaluator.errors import Fault, TaskError
-from evaluator.gpus import Gpu
 from evaluator.kit import write_kit
 from evaluator.task import Task, check_slug, load_task
 from portal import blobs
@@ -22,29 +13,6 @@ from portal.lifecycle import versions
 from portal.tasks import store
 from portal.tasks.models import Suite, TaskImport, TaskVersion
 from portal.workers.wake import wake
-
-
-def add_task(
-    folder: Path, suite_slug: str, *, on_workers: bool, progress: Callable[[str], None]
-) -> tuple[Report, str]:
-    """All three steps. Returns the report and, if it has no problems, what became of the task."""
-    check_slug(suite_slug)
-    title = suite_slug.replace("-", " ").capitalize()
-    suite, is_new = Suite.objects.get_or_create(slug=suite_slug, defaults={"title": title})
-    try:
-        request = draft_import(folder, suite)
-        if on_workers:
-            _wait_for_workers(queue_import(request), progress)
-        else:
-            _validate_here(request, progress)
-        if request.calibration_runs is not None:
-            _keep_targets(request, folder, progress)
-        return Report(**request.report), activate(request) if request.valid else ""
-    finally:
-        if is_new and not suite.tasks.exists():
-            suite.imports.filter(slug=Path(os.path.abspath(folder)).name).delete()
-            if not suite.imports.exists():
-                suite.delete()
 
 
 def draft_import(
@@ -70,33 +38,6 @@ def queue_import(request: TaskImport) -> TaskImport:
     request.save()
     wake()
     return request
-
-
-def validate(
-    request: TaskImport,
-    *,
-    gpus: Sequence[Gpu] | None = None,
-    stop: Callable[[], bool] = lambda: False,
-    progress: Callable[[str], None],
-) -> tuple[str, Report]:
-    """The folder as stored after any calibration, and what is wrong with it."""
-    archive = request.archive
-    try:
-        with store.unpacked(archive, request.slug) as task:
-            if request.calibration_runs is not None:
-                runs = request.calibration_runs
-                calibrate(task, runs=runs, gpus=gpus, stop=stop, progress=progress)
-                archive = store.put(task)
-            elif pin_assets(task, gpus):
-                archive = store.put(task)
-            known = TaskVersion.objects.filter(task__suite=request.suite, digest=task.digest())
-            if version := known.first():
-                progress("Nothing that affects a verdict has changed, so gold need not run again")
-                problems, seconds = problems_on_paper(task), version.gold_seconds
-                return archive, Report(problems=problems, warnings=[], gold_seconds=seconds)
-            return archive, check_task(task, gpus=gpus, stop=stop, progress=progress)
-    except TaskError as error:
-        return archive, Report(problems=[str(error)], warnings=[])
 
 
 def activate(request: TaskImport) -> str:
@@ -136,37 +77,3 @@ def public_fields(task: Task) -> dict[str, Any]:
         "instructions": {level.value: text for level, text in task.instructions.items()},
         "kits": kits,
     }
-
-
-def _validate_here(request: TaskImport, progress: Callable[[str], None]) -> None:
-    try:
-        request.archive, report = validate(request, progress=progress)
-    except Fault as fault:
-        raise Fault(f"{fault}\nTo validate on the site's workers, add --on-workers.") from fault
-    request.state, request.report = TaskImport.State.FINISHED, dataclasses.asdict(report)
-    request.save()
-
-
-def _keep_targets(request: TaskImport, folder: Path, progress: Callable[[str], None]) -> None:
-    kept = folder / "private/targets.json"
-    with store.unpacked(request.archive) as task:
-        if not (calibrated := task.private / "targets.json").exists():
-            return
-        try:
-            shutil.copyfile(calibrated, kept)
-        except OSError as error:
-            progress(f"Can't write {kept}: {error.strerror}. Adding it again will calibrate again.")
-
-
-def _wait_for_workers(request: TaskImport, progress: Callable[[str], None]) -> None:
-    progress("Waiting for a worker that can run it")
-    shown = 0
-    while request.state != TaskImport.State.FINISHED:
-        time.sleep(0.5)
-        request.refresh_from_db()
-        lines = request.log.splitlines()
-        for line in lines[shown:]:
-            progress(line)
-        shown = len(lines)
-        if request.state == TaskImport.State.PARKED:
-            raise Fault("The workers gave up after several faults.")

@@ -2,7 +2,7 @@
 
 import dataclasses
 
-from evaluator.check import Report
+from evaluator.report import Report
 from evaluator.task import STARTER, load_task
 from portal.tasks import adding, samples
 from portal.tasks.models import Suite, TaskImport

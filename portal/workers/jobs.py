@@ -11,7 +11,7 @@ from portal import blobs
 from portal.lifecycle import leases, verdicts
 from portal.submissions.checks import check_patches
 from portal.submissions.models import Attempt, Evaluation
-from portal.tasks import adding, store
+from portal.tasks import store, validation
 from portal.tasks.models import TaskImport
 from portal.workers.periodic import survive
 
@@ -37,7 +37,7 @@ def run_import(request: TaskImport, gpus: Sequence[Gpu], stop: Callable[[], bool
     def progress(line: str) -> None:
         survive(lambda: leases.note(request, line))
 
-    archive, report = adding.validate(request, gpus=gpus, stop=stop, progress=progress)
+    archive, report = validation.validate(request, gpus=gpus, stop=stop, progress=progress)
     return lambda: verdicts.finish_import(request, archive, report)
 
 

@@ -1,11 +1,11 @@
 import pytest
 
-from evaluator.check import Report
+from evaluator.report import Report
 from evaluator.task import load_task
 from portal.errors import Refusal
 from portal.lifecycle import intake, queue, switching, verdicts, versions
 from portal.submissions.models import Evaluation, Submission
-from portal.tasks import adding, store
+from portal.tasks import adding, from_folder, store
 from portal.tasks.instructions import import_instructions
 from portal.tasks.models import Suite, Task
 from tests import factories, tiny
@@ -173,11 +173,11 @@ def test_undoing_a_retirement_leaves_no_empty_edition(two, suite):
 
 def test_adding_a_task_keeps_its_targets_and_a_failure_leaves_no_suite(db, tmp_path):
     folder = tiny.write_task(tmp_path / "new", gold=tiny.CRASHING, targets=False)
-    report, _ = adding.add_task(folder, "mine", on_workers=False, progress=print)
+    report, _ = from_folder.add_task(folder, "mine", on_workers=False, progress=print)
     assert report.problems
     assert not Suite.objects.filter(slug="mine").exists()
     tiny.write_task(folder, targets=False)
-    adding.add_task(folder, "mine", on_workers=False, progress=print)
+    from_folder.add_task(folder, "mine", on_workers=False, progress=print)
     assert load_task(folder).digest() == Task.objects.get(suite__slug="mine").version.digest
 
 
@@ -185,7 +185,7 @@ def test_targets_written_by_hand_get_the_mounts_pinned(db, tmp_path):
     (tmp_path / "model").write_text("weights")
     mount = f'[[mounts]]\nsource = "{tmp_path}/model"\ntarget = "model"'
     folder = tiny.write_task(tmp_path / "new", rest=tiny.METRIC + mount)
-    adding.add_task(folder, "mine", on_workers=False, progress=print)
+    from_folder.add_task(folder, "mine", on_workers=False, progress=print)
     version = Task.objects.get(suite__slug="mine").version
     assert list(store.checkout(version).targets.assets) == [f"{tmp_path}/model"]
 

@@ -1,7 +1,7 @@
 import errno
 import shutil
 
-from portal.tasks import adding
+from portal.tasks import from_folder
 from tests import tiny
 
 
@@ -15,6 +15,6 @@ def test_targets_that_cannot_be_saved_are_mentioned(db, tmp_path, monkeypatch):
         return copy(source, target, **options)
 
     monkeypatch.setattr(shutil, "copyfile", refuse_the_folder)
-    _, summary = adding.add_task(folder, "mine", on_workers=False, progress=lines.append)
+    _, summary = from_folder.add_task(folder, "mine", on_workers=False, progress=lines.append)
     assert summary == "new is active in the suite mine."
     assert "targets.json: Permission denied. Adding it again will calibrate" in lines[-1]
