@@ -3,21 +3,17 @@
 import math
 import time
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from django.utils.text import get_text_list
-
-from evaluator.hints import HintLevel
 from portal.drafts.models import Draft, DraftFile
 from portal.lifecycle import intake
 from portal.submissions.checks import Check, check_patches
 from portal.submissions.grid import Place
 from portal.submissions.stored import usage_in
 from portal.tasks.models import TaskVersion
-from portal.uploads.layout import first_few
 from portal.uploads.usage import Usage
 
 # How long one request works on patches, and again on logs. What is left falls to the next.
@@ -86,19 +82,6 @@ class Review:
         costs = [cost for each in self.patches if (cost := (each.usage or {}).get("cost_usd"))]
         return sum(costs) if costs else None
 
-    @property
-    def problems(self) -> list[str]:
-        return [
-            *first_few([conflict(place, claims) for place, claims in self.conflicts.items()]),
-            *first_few([_unplaced(patch) for patch in self.unplaced]),
-            *self.notes,
-        ]
-
-    @property
-    def notes(self) -> list[str]:
-        """What may be as the researcher meant it, and so bars nothing."""
-        return [*self.draft.notes, *first_few(list(_copied_runs(self.patches)))]
-
     @cached_property
     def for_intake(self) -> list[intake.Patch]:
         return [claims[0].for_intake() for claims in self.places.values()]
@@ -159,33 +142,3 @@ def _read_logs(draft: Draft, patches: Iterable[File], seconds: float | None) -> 
             read.append(DraftFile(pk=patch.id, usage=patch.usage))
     # If the draft has changed meanwhile, these may be the figures of logs that are gone.
     DraftFile.objects.filter(draft__updated_at=draft.updated_at).bulk_update(read, ["usage"])
-
-
-def _copied_runs(patches: Iterable[File]) -> Iterator[str]:
-    """A deterministic agent repeats itself too, so the files can't say whether it ran twice."""
-    runs = defaultdict(list)
-    for patch in patches:
-        logs = sorted(log.digest for log in patch.logs)
-        runs[patch.place[1:]].append((patch.place.task, patch.digest, *logs))
-    alike = defaultdict(list)
-    for (level, run), files in runs.items():
-        alike[level, tuple(files)].append(str(run))
-    for (level, _), numbers in alike.items():
-        if len(numbers) > 1:
-            shown = numbers if len(numbers) <= 5 else [*numbers[:4], f"{len(numbers) - 4} more"]
-            yield (
-                f"Runs {get_text_list(shown, 'and')} ({HintLevel(level).label.lower()}) have the "
-                "very same patches and logs. If they are copies of one run, send only that one."
-            )
-
-
-def conflict(place: Place, claims: Sequence[File]) -> str:
-    more = f" and {len(claims) - 3:,} more" if len(claims) > 3 else ""
-    files = " and ".join(patch.name for patch in claims[:3])
-    return f"{files}{more} claim one place: {place}. Keep one, or give each its own run."
-
-
-def _unplaced(patch: File) -> str:
-    if patch.place.task:
-        return f"{patch.name} is left out: this site does not evaluate {patch.place.task} now."
-    return f"{patch.name} is left out: its name does not say clearly which task it is for."

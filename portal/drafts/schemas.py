@@ -8,6 +8,7 @@ from ninja import Field, Schema
 from pydantic import BaseModel
 
 from evaluator.hints import HintLevel
+from portal.drafts.problems import problems_in
 from portal.drafts.review import File, Review
 
 
@@ -69,7 +70,7 @@ def detail(request: HttpRequest, review: Review) -> dict[str, Any]:
         "conflicts": [_patch(patch) for claims in review.conflicts.values() for patch in claims],
         "unplaced": _files(review.unplaced),
         "spare_logs": _files(review.spare_logs),
-        "problems": review.problems,
+        "problems": problems_in(review),
         "refusals": plan.refusals,
         "missing": plan.missing,
         "gpu_hours": review.gpu_hours,

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from portal.drafts.problems import notes_on
 from portal.drafts.review import File, Review
 from portal.submissions import grid
 from portal.submissions.grid import Cell, Mark, Place
@@ -52,6 +53,7 @@ def sheet(review: Review) -> dict[str, Any]:
     scored = review.plan(scored=True)
     return {
         "grid": grid.build(cells),
+        "notes": notes_on(review),
         "findings": findings[:MOST_FINDINGS],
         "more_findings": len(findings[MOST_FINDINGS:]),
         "unplaced": review.unplaced[:MOST_UNPLACED],

@@ -7,7 +7,8 @@ from django.http import Http404
 
 from portal.accounts.models import User
 from portal.drafts import access
-from portal.drafts.review import conflict, review
+from portal.drafts.problems import conflict
+from portal.drafts.review import review
 from portal.errors import Refusal
 from portal.lifecycle import intake
 from portal.submissions.access import own_submission

@@ -2,20 +2,19 @@
 
 import functools
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from itertools import repeat
 from typing import NamedTuple
 
 from django.contrib.humanize.templatetags.humanize import ordinal
-from django.db.models import Count, Min
 from django.template.defaultfilters import pluralize
 from django.utils import timezone
 
 from portal.operations.health import online_workers
 from portal.submissions import forecast
-from portal.submissions.models import Evaluation, Turn, Worker
+from portal.submissions.backlog import Backlog, elapsed_since, time_left
+from portal.submissions.models import Evaluation, Worker
 
 State = Evaluation.State
 # Django looks up ten translations for each number.
@@ -95,20 +94,11 @@ def duration(seconds: float) -> str:
     return f"{whole} second{pluralize(whole)}"
 
 
-def _elapsed(started_at: datetime | None, now: datetime) -> float:
-    return (now - (started_at or now)).total_seconds()
-
-
-def _left(usual: float, elapsed: float) -> float:
-    """A run that is overdue is taken to need a tenth more, rather than to end this instant."""
-    return max(usual - elapsed, elapsed / 10)
-
-
 def _running(evaluation: Unfinished, now: datetime) -> Progress:
-    elapsed, usual = _elapsed(evaluation.started_at, now), evaluation.expected_seconds
+    elapsed, usual = elapsed_since(evaluation.started_at, now), evaluation.expected_seconds
     return Progress(
         sentence=f"Running for {duration(elapsed)}. This task usually takes {duration(usual)}.",
-        ends_in=_left(usual, elapsed),
+        ends_in=time_left(usual, elapsed),
     )
 
 
@@ -128,60 +118,30 @@ def _queued(queued: Sequence[Unfinished], now: datetime) -> dict[int, Progress]:
     stuck = Progress(sentence=_why_no_worker(online))
     found = {evaluation.id: stuck for evaluation in pools.pop((), [])}
     if pools:
-        queue = _Queue(now)
+        backlog = Backlog(now)
         for workers, wanted in pools.items():
-            found |= queue.play(workers, wanted)
+            found |= _served_by(workers, wanted, backlog)
+    return found
+
+
+def _served_by(
+    workers: Sequence[Worker], wanted: Sequence[Unfinished], backlog: Backlog
+) -> dict[int, Progress]:
+    faults = {evaluation.id: evaluation.faults for evaluation in wanted}
+    # What is missing from the forecast was claimed between the two queries.
+    found = dict.fromkeys(faults, Progress(sentence="Starting.", ends_in=0))
+    starts = backlog.starts(workers, owners={evaluation.owner_id for evaluation in wanted})
+    for position, (job, wait) in enumerate(starts, 1):
+        if job.id in faults:
+            found[job.id] = _waiting(job, position, wait, retried=faults.pop(job.id) > 0)
+            if not faults:
+                break
     return found
 
 
 def _why_no_worker(online: Iterable[Worker]) -> str:
     problem = next((worker.problem for worker in online if worker.problem), "")
     return f"{NO_WORKER} A worker reports: {problem}" if problem else NO_WORKER
-
-
-class _Queue:
-    """Everyone's unfinished work, as it stands."""
-
-    def __init__(self, now: datetime) -> None:
-        self.running = [
-            (worker, forecast.Job(pk, owner, _left(usual, _elapsed(started_at, now))))
-            for worker, pk, owner, usual, started_at in Evaluation.objects.filter(
-                state=State.RUNNING
-            ).values_list("worker", "id", "owner_id", "expected_seconds", "started_at")
-        ]
-        turns = Turn.objects.exclude(served_at=None).order_by("served_at")
-        self.rotation = list(turns.values_list("owner_id", flat=True))
-
-    def play(self, workers: Sequence[Worker], wanted: Sequence[Unfinished]) -> dict[int, Progress]:
-        """Only work that these workers could take stands in the way."""
-        names = {worker.name for worker in workers}
-        served = {version for worker in workers for version in worker.serves}
-        faults = {evaluation.id: evaluation.faults for evaluation in wanted}
-        # What is missing from the forecast was claimed between the two queries.
-        found = dict.fromkeys(faults, Progress(sentence="Starting.", ends_in=0))
-        starts = forecast.starts(
-            queued=_jobs(served, {evaluation.owner_id for evaluation in wanted}),
-            running=[job for worker, job in self.running if worker in names],
-            workers=len(workers),
-            rotation=self.rotation,
-        )
-        for position, (job, wait) in enumerate(starts, 1):
-            if job.id in faults:
-                found[job.id] = _waiting(job, position, wait, retried=faults.pop(job.id) > 0)
-                if not faults:
-                    break
-        return found
-
-
-def _jobs(versions: Collection[int], owners: Collection[int]) -> Iterator[forecast.Job]:
-    """What is queued. Other accounts' jobs of equal length are alike, and are read as one row."""
-    queued = Evaluation.objects.filter(state=State.QUEUED, version__in=versions)
-    own = queued.filter(owner__in=owners).order_by("-expected_seconds", "id")
-    yield from map(forecast.Job._make, own.values_list("id", "owner", "expected_seconds"))
-    others = queued.exclude(owner__in=owners).order_by("owner", "-expected_seconds")
-    groups = others.values_list("owner", "expected_seconds").annotate(Min("id"), Count("id"))
-    for owner, seconds, first, count in groups:
-        yield from repeat(forecast.Job(first, owner, seconds), count)
 
 
 def _waiting(job: forecast.Job, position: int, wait: float, *, retried: bool) -> Progress:

@@ -145,6 +145,7 @@ def test_runs_that_are_byte_for_byte_alike_are_pointed_out(me):
     draft = me.draft(files | {"run3/beta.log": b"Another day."})
     [note] = draft["problems"]
     assert note.startswith("Runs 1, 2 and 4 (no hints) have the very same patches and logs.")
+    assert note in words(me.pages.get(draft["url"]))
 
 
 def test_a_draft_says_how_long_it_is_kept(me, settings):
