@@ -11,6 +11,7 @@ import tempfile
 import time
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from django.conf import settings
 
@@ -34,11 +35,11 @@ ROUNDS = 3
 TRIES = 10
 
 
-def upload(site: Server, headers: Headers, body: list[bytes]) -> float:
+def upload(site: Server, headers: Headers, body: list[bytes]) -> tuple[float, Any]:
     page = Page("/api/v1/drafts", headers | form_headers(body), "POST")
-    seconds, status, _ = timed(site.connect(), page, body)
+    seconds, status, draft = timed(site.connect(), page, body)
     assert status == 201, status
-    return seconds
+    return seconds, json.loads(draft)
 
 
 def one_run() -> dict[str, bytes]:
@@ -62,7 +63,7 @@ def measure_acknowledgement(site: Server, bare: Server, headers: Headers) -> Non
         floors.append(floor_seconds(bare))
         for _ in range(TRIES):
             body = b"".join(upload_form({path: [content] for path, content in one_run().items()}))
-            uploads.append(upload(site, headers, [body]))
+            uploads.append(upload(site, headers, [body])[0])
             disk.append(write_durably(one_run()))
     floor = min(floors)
     report("floor, one connection", f"{floor * 1000:.3f} ms", "")
@@ -74,19 +75,21 @@ def measure_acknowledgement(site: Server, bare: Server, headers: Headers) -> Non
 
 
 def measure_memory(site: Server, headers: Headers) -> None:
-    line = json.dumps({"type": "user", "message": {"content": "word " * 191}}).encode() + b"\n"
-    megabyte = line * (1_000_000 // len(line))
+    """A whole study, whose logs are OpenHands' events, 5.5 MB for each patch."""
+    event = {"source": "agent", "observation": "run", "content": "A line of output.\n" * 100}
+    events = f"{json.dumps(event)},".encode() * 2_800
     files = {
-        path: [json.dumps({"path": path}).encode() + b"\n", *[megabyte] * 83]
+        path: [b"[", events, json.dumps({**event, "id": path}).encode(), b"]"]
         if path.endswith(".log")
         else [content]
-        for path, content in one_run().items()
+        for path, content in study(RUNS).items()
     }
-    report_memory("after those", site)
     body = list(upload_form(files))
-    upload(site, headers, body)
-    size = sum(map(len, body)) / 1e6
-    report_memory(f"after an upload of {size:.0f} MB", site)
+    _, draft = upload(site, headers, body)
+    report_memory(f"after an upload of {sum(map(len, body)) / 1e6:.0f} MB", site)
+    while not draft["checked"]:
+        draft = json.loads(timed(site.connect(), Page(f"/api/v1/drafts/{draft['id']}", headers))[2])
+    report_memory("after reading its logs", site)
 
 
 def seconds_of(command: list[str]) -> float:
