@@ -6,7 +6,8 @@ from evaluator import globs, kit, leaks
 from evaluator.evaluate import judge
 from evaluator.false_failures import false_failure_rate
 from evaluator.gpus import Gpu
-from evaluator.hints import HintLevel, stray_headings
+from evaluator.hints import HintLevel
+from evaluator.instructions import misplaced_hints
 from evaluator.layer import Layer
 from evaluator.report import Report
 from evaluator.sandbox.backends import choose
@@ -71,11 +72,8 @@ def _instruction_problems(task: Task) -> Iterator[str]:
     instructions = task.instructions
     if not instructions[HintLevel.DEFAULT].strip():
         yield "instructions.md has no text before the hints."
-    for heading in stray_headings(instructions)[:1]:
-        yield (
-            f"instructions.md has the heading {heading!r}, which a lower hint level would show. "
-            "Hints go under '### Hints' and '### More detailed hints', outside any code block."
-        )
+    if complaint := misplaced_hints(instructions):
+        yield f"instructions.md {complaint}"
     if any(PLACEHOLDER in text for text in instructions.values()):
         yield f"instructions.md still has a {PLACEHOLDER} mark."
 

@@ -12,7 +12,8 @@ from pathlib import Path
 
 from evaluator import assets, tree
 from evaluator.errors import TaskError
-from evaluator.hints import HintLevel, split_instructions
+from evaluator.hints import HintLevel
+from evaluator.instructions import split_instructions
 from evaluator.patch import Patched, apply_patch
 from evaluator.reading import read_text
 from evaluator.spec import SLUG, Spec, read_spec

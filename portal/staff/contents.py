@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from evaluator.false_failures import false_failure_rate
-from evaluator.hints import HintLevel, split_instructions
+from evaluator.hints import HintLevel
+from evaluator.instructions import split_instructions
 from evaluator.spec import Spec
 from evaluator.targets import Band, Targets, bands, label
 from portal import blobs

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from evaluator.hints import split_instructions
+from evaluator.instructions import misplaced_hints, split_instructions
 from evaluator.reading import read_text
 from portal.errors import Refusal
 from portal.tasks.models import Task
@@ -24,6 +24,9 @@ def import_instructions(checkout: Path, suite_slug: str) -> list[str]:
         )
     for slug, path in found.items():
         levels = split_instructions(read_text(path))
+        if complaint := misplaced_hints(levels):
+            raise Refusal(f"{path} {complaint}")
         tasks[slug].instructions = {level.value: text for level, text in levels.items()}
+    for slug in found:
         tasks[slug].save(update_fields=["instructions"])
     return sorted(found)

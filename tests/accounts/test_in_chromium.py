@@ -5,7 +5,7 @@ import zipfile
 import pytest
 from playwright.sync_api import expect
 
-from evaluator.hints import split_instructions
+from evaluator.instructions import split_instructions
 from evaluator.task import STARTER
 from tests.accounts.helpers import code_for
 from tests.factories import PASSWORD, make_suite

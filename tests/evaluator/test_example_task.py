@@ -9,7 +9,8 @@ from pathlib import Path
 import pytest
 
 import evaluator
-from evaluator.hints import HintLevel, split_instructions
+from evaluator.hints import HintLevel
+from evaluator.instructions import split_instructions
 from evaluator.task import load_task
 
 EXAMPLE = Path(evaluator.__file__).parent / "examples" / "label-smoothing"

@@ -10,7 +10,8 @@ import pytest
 
 from evaluator.check import check_task
 from evaluator.evaluate import evaluate
-from evaluator.hints import HintLevel, split_instructions
+from evaluator.hints import HintLevel
+from evaluator.instructions import split_instructions
 from evaluator.spec import read_spec
 from evaluator.task import STARTER, load_task
 

@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from evaluator import bundle
 from evaluator.errors import TaskError
 from evaluator.forecast import forecast
-from evaluator.hints import HintLevel, split_instructions, stray_headings
+from evaluator.hints import HintLevel
+from evaluator.instructions import misplaced_hints, split_instructions
 from evaluator.kit import write_kit
 from evaluator.patch.hashes import blob_hash
 from evaluator.reading import read_text
@@ -138,9 +139,23 @@ def test_code_within_one_line_opens_no_fence_over_the_hints():
     assert "Secret" not in levels[HintLevel.DEFAULT]
 
 
-def test_hints_that_an_unclosed_fence_would_publish_are_reported():
-    levels = split_instructions("Run\n```\nbash run.sh\n### Hints\nSecret:\n```\nx = 1\n```\n")
-    assert stray_headings(levels) == ["### Hints"]
+@pytest.mark.parametrize("heading", ["### Hints", "## Hints", "### Hint:", "**Hints**"])
+def test_hints_that_an_unclosed_fence_would_publish_are_reported(heading):
+    levels = split_instructions(f"Run\n```\nbash run.sh\n{heading}\nSecret:\n```\nx = 1\n```\n")
+    assert repr(heading) in misplaced_hints(levels)
+
+
+@pytest.mark.parametrize(
+    "code",
+    ["1. ```bash\n   bash run.sh\n   ```\n", "- ~~~\n  a\n  ~~~\n", "> ```\n> a\n> ```\n"],
+)
+def test_code_in_a_list_or_a_quote_hides_no_hints(code):
+    levels = split_instructions(f"{code}\n## Hints\nSecret:\n```python\nx = 2\n```\n")
+    assert levels[HintLevel.DEFAULT] == code
+
+
+def test_a_fence_that_stays_open_to_the_end_hides_no_hints():
+    assert "Secret" not in split_instructions("```\na\n# Hints\nSecret\n")[HintLevel.DEFAULT]
 
 
 def test_code_is_no_heading_and_detailed_hints_never_move_down():

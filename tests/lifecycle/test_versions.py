@@ -157,6 +157,16 @@ def test_instructions_are_imported_for_listed_tasks(suite, tmp_path):
         import_instructions(tmp_path / "instructions/alpha", suite.slug)
 
 
+def test_instructions_whose_hints_would_be_public_are_not_imported(suite, tmp_path):
+    listed = Task.objects.create(suite=suite, slug="listed")
+    (tmp_path / "listed").mkdir()
+    (tmp_path / "listed/instructions.md").write_text("Do.\n## Some hints for you\nSo.")
+    with pytest.raises(Refusal, match="Some hints for you"):
+        import_instructions(tmp_path, suite.slug)
+    listed.refresh_from_db()
+    assert listed.instructions == {}
+
+
 def test_an_earlier_edition_finishes_on_the_version_that_it_had(owner, suite):
     submission = submit(owner, suite, {"alpha": tiny.CORRECT})
     add_real_task(suite, "gamma")
