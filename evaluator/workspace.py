@@ -9,6 +9,8 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
+from evaluator.errors import Fault
+
 _PREFIX = "rexbench-run-"
 _NOBODY = 65534
 # A folder is locked just after it is made.
@@ -17,6 +19,17 @@ _GRACE_SECONDS = 5
 
 def work_dir() -> Path:
     return Path(os.environ.get("REXBENCH_WORK_DIR") or tempfile.gettempdir()).resolve()
+
+
+def usable_work_dir() -> Path:
+    folder = work_dir()
+    folder.mkdir(parents=True, exist_ok=True)
+    if os.statvfs(folder).f_flag & os.ST_NOEXEC:
+        raise Fault(
+            f"{folder} is mounted noexec, so a patch could not run its own programs. "
+            "Set REXBENCH_WORK_DIR to a folder on another file system."
+        )
+    return folder
 
 
 def sandbox_user() -> tuple[int, int]:
@@ -40,8 +53,7 @@ def make_folder(path: Path) -> Path:
 @contextlib.contextmanager
 def workspace() -> Iterator[Path]:
     """A folder that the sandbox's user owns, inside one that only we can enter."""
-    work_dir().mkdir(parents=True, exist_ok=True)
-    outer = Path(tempfile.mkdtemp(prefix=_PREFIX, dir=work_dir()))
+    outer = Path(tempfile.mkdtemp(prefix=_PREFIX, dir=usable_work_dir()))
     with _held(outer):
         try:
             yield make_folder(outer / "run")

@@ -17,7 +17,7 @@ from evaluator.sandbox.job import Backend, Bind, Job
 from evaluator.sandbox.log import Log
 from evaluator.sandbox.watchdog import Watchdog
 from evaluator.verdict import Outcome
-from evaluator.workspace import make_folder
+from evaluator.workspace import make_folder, work_dir
 
 _START_SECONDS = 600
 _KILLED = 128 + 9
@@ -70,6 +70,8 @@ def run(
         raise Fault(f"{backend.name} was ended from outside, with status {status}.")
     elif code == _KILLED and watchdog.host_ran_out_of_memory():
         raise Fault("The machine ran out of memory while the run was within its limit.")
+    elif status and watchdog.host_ran_out_of_disk(log.text()):
+        raise Fault(f"The disk that holds {work_dir()} had less room than the task's limits.disk.")
     else:
         failure = Outcome.CRASHED if status else None
     return Ending(

@@ -14,9 +14,13 @@ import psutil
 
 from evaluator.errors import Fault
 from evaluator.sandbox.job import SPARE_THREADS, Job
+from evaluator.workspace import work_dir
 
 # With less than this free, a run's failure says nothing about the patch.
 _LEAST_FREE_BYTES = 8 << 20
+_LEAST_FREE_INODES = 10_000
+# NumPy says the last, having asked for the room before it writes.
+_NO_ROOM = re.compile("No space left on device|Disk quota exceeded|Not enough free space")
 _SHORTEST_PAUSE = 0.01
 # Each look is followed by a pause this many times as long, so looking takes little of a core.
 _PAUSE_FACTOR = 30
@@ -32,6 +36,7 @@ class Watchdog:
         self._kills_before = _oom_kills()
         self._due = {self._look_at_processes: 0.0, self.look_at_disk: 0.0}
         self._next_search = 0.0
+        self._host_was_short = False
 
     def passed_limit(self) -> str | None:
         """The name of a limit that the run has passed. Cheap to call often."""
@@ -55,9 +60,17 @@ class Watchdog:
         used = _size(folder) - self._size_before + self._unlinked_size()
         if used > self._job.limits.disk:
             return "disk"
-        if shutil.disk_usage(folder).free < _LEAST_FREE_BYTES:
-            raise Fault(f"The disk that holds {folder.parents[1]} is full.")
+        host = os.statvfs(folder)
+        free = host.f_bavail * host.f_frsize
+        if free < _LEAST_FREE_BYTES:
+            raise Fault(f"The disk that holds {work_dir()} is full.")
+        few_inodes = host.f_files > 0 and host.f_favail < _LEAST_FREE_INODES
+        self._host_was_short |= few_inodes or used + free < self._job.limits.disk
         return None
+
+    def host_ran_out_of_disk(self, log: str) -> bool:
+        """A run that fails may take its files along. Its word counts only if room was short."""
+        return self._host_was_short and bool(_NO_ROOM.search(log))
 
     def host_ran_out_of_memory(self) -> bool:
         return _oom_kills() > self._kills_before

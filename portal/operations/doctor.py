@@ -17,6 +17,7 @@ from evaluator.sandbox import selftest
 from evaluator.sandbox.backends import BACKENDS
 from evaluator.sandbox.job import Backend, first_line
 from evaluator.task import load_task
+from evaluator.workspace import usable_work_dir
 from portal.operations.programs import redis_server
 
 _NAMESPACES = (
@@ -38,6 +39,7 @@ def examine(task_folders: Iterable[Path] = ()) -> list[Finding]:
     return [
         _try("git", _git),
         _try("Redis", _redis),
+        _try("work folder", _work_folder),
         _try(bubblewrap.name, partial(_bubblewrap, bubblewrap)),
         *(_try(each.name, partial(_needs_an_image, each), required=False) for each in others),
         _try("GPUs", _gpus, required=False),
@@ -69,8 +71,15 @@ def _redis() -> str:
     return "The server in REDIS_URL answers."
 
 
+def _work_folder() -> str:
+    folder = usable_work_dir()
+    free = shutil.disk_usage(folder).free / 1e9
+    return f"{folder} has {free:,.1f} GB free. Each worker needs room for its tasks' limits.disk."
+
+
 def _bubblewrap(backend: Backend) -> str:
     version = backend.version()
+    usable_work_dir()  # Its fault has nothing to do with namespaces.
     try:
         selftest.probe(backend, None)
     except Fault as fault:
