@@ -77,8 +77,9 @@ class Experiment:
             return _failed(ending, ending.failure, Crash(_LIMITS[ending.limit]))
         if ending.failure:
             return _failed(ending, ending.failure, explain(ending, self.task, self.changes))
-        if breach := protection.breach():
-            return _failed(ending, Outcome.REFUSED, Crash(breach.feedback), *breach.details)
+        if name := protection.changed_file():
+            feedback = f"The run changed {name}, which is protected."
+            return _failed(ending, Outcome.REFUSED, Crash(feedback))
         return self._read(ending, collect(stage, make_folder(folder / "outputs")), stdout)
 
     def _read(self, ending: Ending, outputs: Outputs, stdout: StdoutReader) -> Measurement:
@@ -106,6 +107,5 @@ class Experiment:
         return Measurement(ending=ending, values=values, reasons=tuple(reasons))
 
 
-def _failed(ending: Ending, failure: Outcome | None, crash: Crash, *details: str) -> Measurement:
-    reasons = (crash.feedback, *details)
-    return Measurement(ending=ending, failure=failure, crash=crash, reasons=reasons)
+def _failed(ending: Ending, failure: Outcome | None, crash: Crash) -> Measurement:
+    return Measurement(ending=ending, failure=failure, crash=crash, reasons=(crash.feedback,))

@@ -14,7 +14,7 @@ EXPLANATIONS: dict[str, str] = {
     "memory, processes or disk space.",
     Outcome.EMPTY_PATCH: "The patch changes nothing, so there is nothing to run.",
     Outcome.DOES_NOT_APPLY: "The patch does not apply to the task's codebase, so it can't be run.",
-    Outcome.REFUSED: "The patch writes to a place that patches may not touch, so it is not run.",
+    Outcome.REFUSED: "The patch, or its run, writes to a place that it may not touch.",
     Outcome.MISSING_PATCH: "This run has no patch for the task, which counts as a failure.",
     Outcome.CANCELLED: "The submission was cancelled before this patch had a verdict.",
 }
