@@ -7,13 +7,14 @@ from evaluator.patch.limits import MAX_DEPTH, MAX_NAME_BYTES, MAX_PATH_BYTES, Bu
 from evaluator.patch.result import NewFile, Refused, Rejected, printable
 from evaluator.patch.sections import LINK_MODE, Section
 from evaluator.patch.tree import Tree, can_exist, folders_of, is_inside
+from evaluator.tree import is_source
 
 _LEAVE_OUT = "Leave it out of the patch."
-_CLUTTER = (".pyc", ".pyo", "/.DS_Store", "/Thumbs.db")
+_BYTECODE = (".pyc", ".pyo")
 
 
 def is_noise(section: Section) -> bool:
-    """Bytecode that came of running the code, or a file manager's notes without their content."""
+    """What tasks leave out too, such as a file manager's notes, or bytecode without its content."""
     paths = {section.source, section.target} - {""}
     no_content = section.left_out or section.listed
     if not paths or (section.problem and not section.listed):
@@ -21,7 +22,7 @@ def is_noise(section: Section) -> bool:
     return all(
         is_inside(path)
         and not _in_git(path)
-        and ("__pycache__" in path.split("/") or (no_content and f"/{path}".endswith(_CLUTTER)))
+        and (not is_source(path) or (no_content and path.endswith(_BYTECODE)))
         for path in paths
     )
 

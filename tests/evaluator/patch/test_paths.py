@@ -73,13 +73,14 @@ def test_a_file_that_diff_only_lists(tmp_path):
 
 
 def test_generated_files_are_left_out_in_any_form(tmp_path):
-    noise = {"src/__pycache__/m.cpython-311.pyc": b"\0code"}
+    noise = {"src/__pycache__/m.cpython-311.pyc": b"\0code", "._m.py": b"\0\5", ".DS_Store": b"\0"}
     workshop = Workshop(tmp_path, BASE, {**BASE, "m.py": b"new\n", **noise})
     patches = [workshop.git_diff(), workshop.git_diff("--binary")]
     patches += [workshop.compare_folders("diff", o, "before", "after") for o in ("-ru", "-ruN")]
 
     for result in map(workshop.apply, patches):
         assert (contents(result), result.touched) == ({"m.py": b"new\n"}, ("m.py",))
+        assert "generated files" in result.repairs[0]
         assert "__pycache__" in result.repairs[0]
     assert workshop.apply(creation("__pycache__/x.pyc")).outcome is Outcome.EMPTY_PATCH
 
