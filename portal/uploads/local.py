@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from portal.uploads import names, predictions
+from portal.uploads import links, names, predictions
 from portal.uploads.files import Store, UploadFile, with_unique_names
 from portal.uploads.layout import Layout, Slot, arrange
 from portal.uploads.logmatch import best_first
@@ -72,6 +72,7 @@ def _settled(slot: Slot, store: Store) -> Slot:
     def admitted(log: UploadFile) -> UploadFile:
         if sizes[log.size] > 1:
             return store.keep_in_place(log.name, log.path)
+        log.path.open("rb").close()  # Or it would fail only once it is being sent.
         store.admit(log.name, log.size)
         return log
 
@@ -104,8 +105,12 @@ def _walk(root: Path, prefix: str) -> Iterator[tuple[str, Path]]:
         inside = folder.removeprefix(str(root)).replace(os.sep, "/")
         for name in sorted(files):
             wanted = names.is_patch(name) or names.is_log(name) or names.is_archive(name)
-            if wanted and not names.is_clutter(name) and (path := Path(folder, name)).is_file():
+            if not wanted or names.is_clutter(name):
+                continue
+            if (path := Path(folder, name)).is_file():
                 yield f"{prefix}/{inside}/{name}", path
+            elif names.is_patch(name) and path.is_symlink():
+                raise links.leads_nowhere(str(path))
 
 
 def _raise(error: OSError) -> None:

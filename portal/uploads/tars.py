@@ -6,7 +6,7 @@ import zlib
 from collections.abc import Iterator
 from typing import IO, cast
 
-from portal.uploads import limits, names
+from portal.uploads import limits, links, names
 from portal.uploads.errors import BadUpload
 from portal.uploads.files import CHUNK, Store, UploadFile, chunks_of
 
@@ -28,6 +28,7 @@ def read_tar(name: str, stream: IO[bytes], store: Store, *, gzipped: bool) -> li
 
 def _files(name: str, tape: "_Tape", store: Store) -> Iterator[UploadFile]:
     earlier: dict[str, UploadFile] = {}
+    targets: dict[str, str] = {}
     for archive, info in _entries(name, tape):
         member = names.clean(info.name)
         if not member or names.is_clutter(member):
@@ -38,11 +39,14 @@ def _files(name: str, tape: "_Tape", store: Store) -> Iterator[UploadFile]:
         elif info.islnk() and (original := earlier.get(names.clean(info.linkname))):
             content = original.path.open("rb")
         else:
+            if info.issym():
+                targets[member] = info.linkname[: limits.MAX_NAME_LENGTH]
             continue
         assert content
         with content:
             earlier[member] = store.write(member, chunks_of(content))
         yield earlier[member]
+    yield from links.copies(targets, list(earlier.values()), store)
 
 
 def _entries(name: str, tape: "_Tape") -> Iterator[tuple[tarfile.TarFile, tarfile.TarInfo]]:

@@ -8,7 +8,7 @@ import zlib
 from collections.abc import Iterator
 from typing import IO, Any, cast
 
-from portal.uploads import limits, names
+from portal.uploads import limits, links, names
 from portal.uploads.errors import BadUpload
 from portal.uploads.files import Store, UploadFile, chunks_of
 
@@ -23,11 +23,14 @@ _DAMAGE = (zipfile.BadZipFile, zlib.error, struct.error, EOFError, ValueError, O
 def read_zip(name: str, stream: IO[bytes], store: Store) -> list[UploadFile]:
     try:
         with zipfile.ZipFile(cast(IO[bytes], _IndexGuard(name, stream))) as archive:
-            members = _members(name, archive)
+            entries = _members(name, archive)
+            members = [(member, info) for member, info in entries if not _is_link(info)]
             store.expect(name, count=len(members), size=sum(i.file_size for _, i in members))
             for member, info in members:
                 store.expect(member, size=info.file_size)
-            return [store.write(member, _content(archive, info)) for member, info in members]
+            files = [store.write(member, _content(archive, info)) for member, info in members]
+            targets = {member: _target(archive, info) for member, info in entries if _is_link(info)}
+            return files + links.copies(targets, files, store)
     except (*_DAMAGE, NotImplementedError) as error:
         raise BadUpload(
             f"{name} is a truncated or damaged ZIP archive. Pack or copy it again."
@@ -39,7 +42,7 @@ def _members(name: str, archive: zipfile.ZipFile) -> list[tuple[str, zipfile.Zip
     for info in archive.infolist():
         member = names.clean(info.filename)
         is_file = member and not info.filename.endswith(("/", "\\"))
-        if not is_file or stat.S_ISLNK(info.external_attr >> 16) or names.is_clutter(member):
+        if not is_file or names.is_clutter(member):
             continue
         if info.flag_bits & _ENCRYPTED:
             raise BadUpload(f"{name} is encrypted. Pack it again without a password.")
@@ -51,6 +54,16 @@ def _members(name: str, archive: zipfile.ZipFile) -> list[tuple[str, zipfile.Zip
             )
         members.append((member, info))
     return members
+
+
+def _is_link(info: zipfile.ZipInfo) -> bool:
+    return stat.S_ISLNK(info.external_attr >> 16)
+
+
+def _target(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> str:
+    if info.file_size > limits.MAX_NAME_LENGTH:
+        return ""
+    return next(_content(archive, info), b"")[: limits.MAX_NAME_LENGTH].decode(errors="replace")
 
 
 def _content(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> Iterator[bytes]:

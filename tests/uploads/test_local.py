@@ -67,3 +67,10 @@ def test_logs_count_towards_the_limits_unread(tmp_path, monkeypatch):
     folder = Upload({"alpha.patch": b"x", "alpha.log": b"x" * 10}).write(tmp_path / "out")
     with pytest.raises(BadUpload, match=r"alpha\.log takes it past"):
         names(folder, tmp_path)
+
+
+def test_a_patch_that_is_a_dangling_link_is_not_passed_over(tmp_path):
+    folder = Upload({"alpha.log": b""}).write(tmp_path / "out")
+    (folder / "alpha.patch").symlink_to("gone")
+    with pytest.raises(BadUpload, match=r"alpha\.patch is a link"):
+        names(folder, tmp_path)

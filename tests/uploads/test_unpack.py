@@ -131,7 +131,7 @@ def test_a_huge_tar_header_is_never_held_in_memory(refusal):
         tracemalloc.stop()
 
 
-def test_hard_links_are_copies_and_other_special_files_are_passed_over(read):
+def test_links_are_copies_and_other_special_files_are_passed_over(read):
     buffer = io.BytesIO()
     with tarfile.open(fileobj=buffer, mode="w") as archive:
         info = tarfile.TarInfo("a.patch")
@@ -141,7 +141,26 @@ def test_hard_links_are_copies_and_other_special_files_are_passed_over(read):
             info = tarfile.TarInfo(f"{kind.decode()}.patch")
             info.type, info.linkname = kind, "a.patch"
             archive.addfile(info)
-    assert read(("up.tar", buffer.getvalue())) == {"a.patch": b"one", "1.patch": b"one"}
+    assert read(("up.tar", buffer.getvalue())) == dict.fromkeys(
+        ["a.patch", "1.patch", "2.patch"], b"one"
+    )
+
+
+def zip_with_link(name, target):
+    buffer, link = io.BytesIO(), zipfile.ZipInfo(name)
+    link.external_attr = 0o120777 << 16
+    with zipfile.ZipFile(buffer, "w") as archive:
+        archive.writestr(link, target)
+        archive.writestr("out/final", "one")
+    return "up.zip", buffer.getvalue()
+
+
+def test_a_link_leads_only_to_another_file_of_its_archive(read):
+    assert read(zip_with_link("alpha/agent.patch", "../out/final"))["alpha/agent.patch"] == b"one"
+    assert list(read(zip_with_link("alpha/agent.log", "/out/final"))) == ["out/final"]
+    for target in ("/out/final", "../../out/final", "agent.patch", "x" * 5000):
+        with pytest.raises(BadUpload, match=r"alpha/agent\.patch is a link"):
+            read(zip_with_link("alpha/agent.patch", target))
 
 
 def test_names_are_relative_and_printable(read):
