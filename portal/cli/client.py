@@ -113,8 +113,8 @@ def status(submission_id: str, wait: bool, as_json: bool) -> None:
 def fill(submission_id: str, path: Path, even_if_failing: bool, yes: bool, as_json: bool) -> None:
     """Add the patches that a submission lacks.
 
-    PATH is read as by submit. Patches whose place is taken are passed over. Exits with 1 if the
-    site turned one down.
+    PATH is the folder that you submitted, with the patches added. Those whose place is taken are
+    passed over. Exits with 1 if one could not be filled in.
     """
     from portal.client import fill, status
     from portal.client.site import Site
@@ -178,9 +178,7 @@ def cancel(submission_id: str, as_json: bool) -> None:
     "--hint-level", "levels", type=click.Choice(_LEVELS), multiple=True, help="May be repeated."
 )
 @click.option("--task", "tasks", multiple=True, help="May be repeated. By default, every task.")
-@click.option(
-    "--out", type=click.Path(file_okay=False, path_type=Path), help="By default, SUITE-runs."
-)
+@click.option("--out", type=click.Path(file_okay=False), help="By default, SUITE-runs.")
 @click.option("--timeout", type=click.IntRange(1), help="Seconds, after which a run is stopped.")
 @click.option("--stdin", is_flag=True, help="Give the instructions on standard input as well.")
 @json_option
@@ -190,7 +188,7 @@ def run_agent(
     runs: int,
     levels: tuple[str, ...],
     tasks: tuple[str, ...],
-    out: Path | None,
+    out: str | None,
     timeout: int | None,
     stdin: bool,
     as_json: bool,
@@ -214,8 +212,8 @@ def run_agent(
     from portal.client.site import Site
 
     site = Site.from_environment(needs_token=False)
-    out = out or Path(f"{suite}-runs")
-    jobs = run_agent.plan(site.get("suites", suite), tasks, levels or _LEVELS[:1], runs, out)
+    folder = Path(out or f"{suite}-runs")
+    jobs = run_agent.plan(site.get("suites", suite), tasks, levels or _LEVELS[:1], runs, folder)
     run_agent.run_all(site, suite, jobs, Agent(command, timeout, stdin))
     run_agent.report(suite, jobs, as_json=as_json)
 

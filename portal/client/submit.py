@@ -1,5 +1,6 @@
 """`rexbench submit`: upload, show the site's checks, ask, and submit."""
 
+import os
 import re
 import tempfile
 import time
@@ -41,7 +42,7 @@ def make_draft(site: Site, path: Path, suite: str) -> Json:
 
 def _title(path: Path) -> str:
     """What the site calls the upload. A name such as `hints` would be read as a folder."""
-    name = re.sub(r"[^\w-]+", "-", names.stem(path.resolve().name))[:50]
+    name = re.sub(r"[^\w-]+", "-", names.stem(Path(os.path.abspath(path)).name))[:50]
     return f"{name}.zip" if name and not is_telling_archive(name) else "upload.zip"
 
 

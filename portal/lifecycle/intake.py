@@ -10,7 +10,7 @@ from portal.accounts.models import User
 from portal.errors import Refusal
 from portal.lifecycle import queue, verdicts
 from portal.lifecycle.lock import exclusive
-from portal.lifecycle.patches import Patch
+from portal.lifecycle.patches import Patch, run_holding
 from portal.lifecycle.plan import (
     Plan,
     account_refusals,
@@ -95,6 +95,8 @@ def fill(evaluation: Evaluation, patch: Patch) -> Evaluation:
         submission = Submission.objects.get(runs=evaluation.run_id)
         if submission.state == Submission.State.WITHDRAWN or submission.void_note:
             raise Refusal("This submission no longer counts, so it takes no more patches.")
+        if run := run_holding(submission, patch):
+            raise Refusal(f"{patch.name} and its logs are in this submission already, in {run}.")
         quota = quota_of(owner, task.suite)
         for refusal in account_refusals(
             owner, task.suite, [patch], [task.version], quota, scored=True

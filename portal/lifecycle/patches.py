@@ -51,11 +51,26 @@ def find_overlap(
         elif matches:
             submission, added = matches[0]
             overlap.refusals.append(
-                f"Run {number} ({level.label.lower()}) is a run of submission "
-                f"{submission.hex[:8]}, with patches added for {', '.join(added)}. Add those to "
-                "that submission, where they show as missing, and leave the run out here."
+                f"{_run_name(level, number).capitalize()} is a run of submission "
+                f"{submission}, with patches added for {', '.join(added)}. Leave the run out here, "
+                "and fill them in there: on its page, or with `rexbench fill ID PATH`."
             )
     return overlap
+
+
+def run_holding(submission: Submission, patch: Patch) -> str:
+    """The run that has this very attempt at the task, which must not count in a second one."""
+    twins = Evaluation.objects.filter(
+        run__submission=submission, task__slug=patch.task, patch=patch.digest
+    )
+    for level, number, logs in twins.values_list("run__hint_level", "run__number", "logs"):
+        if set(logs.values()) == set(patch.logs.values()) != set():
+            return _run_name(HintLevel(level), number)
+    return ""
+
+
+def _run_name(level: HintLevel, number: int) -> str:
+    return f"run {number} ({level.label.lower()})"
 
 
 def _agree(patches: Mapping[str, Patch], held: _Held) -> bool:

@@ -99,7 +99,7 @@ def account_refusals(
         others = f" and {len(bare) - 1} more" if len(bare) > 1 else ""
         yield (
             f"A scored submission needs the agent's log beside each patch. There is none for "
-            f"{bare[0].name or bare[0].task}{others}. Add the logs, or submit it as a trial."
+            f"{bare[0].name or bare[0].task}{others}. Add the logs. Only a trial needs none."
         )
 
 

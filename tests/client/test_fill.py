@@ -48,9 +48,16 @@ def test_a_patch_that_can_only_fail_does_not_use_up_the_try(rexbench, gappy, wri
     assert outcomes(second.json)["beta", 1] == "does_not_apply"
 
 
-def test_nothing_is_sent_unasked_or_to_another_place(rexbench, gappy, write):
-    asked = rexbench("fill", gappy, write({"beta": tiny.CORRECT}, "late"), answer="n\n", exits=1)
-    assert "Fill in 1 gap?" in asked.stderr
-    elsewhere = write({"hints/beta": tiny.CORRECT}, "other")
-    assert "default/run1/beta/" in rexbench("fill", gappy, elsewhere, "--yes", exits=1).stderr
+def test_nothing_is_sent_unasked_or_to_another_run(rexbench, gappy, write):
+    folder = write({"run2/beta": tiny.CORRECT})
+    assert "Fill in 1 gap?" in rexbench("fill", gappy, folder, answer="n\n", exits=1).stderr
+    part = rexbench("fill", gappy, folder / "run2", "--yes", exits=1)
+    assert "lacks the submission's run 1" in part.stderr
+    assert "logs" in rexbench("fill", gappy, folder / "run2/beta.patch", "--yes", exits=1).stderr
     assert not Evaluation.objects.exclude(replaces=None).exists()
+
+
+def test_a_gap_with_two_patches_stays_open(rexbench, gappy, write):
+    late = {"run1/beta": tiny.CORRECT, "run2/beta/a": tiny.CRASHING, "run2/beta/b": tiny.WRONG}
+    filled = rexbench("fill", gappy, write(late), "--yes", "--json", exits=1).json
+    assert [outcomes(filled)["beta", run] for run in (1, 2)] == [None, "missing_patch"]

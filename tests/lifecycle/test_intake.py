@@ -177,6 +177,15 @@ def test_a_run_is_known_again_with_another_file_beside_it_or_its_gap_filled(owne
     assert Run.objects.count() == 2
 
 
+def test_one_attempt_fills_no_second_gap(owner, suite):
+    submit(owner, suite, [make_patch("alpha", tiny.CORRECT, run=run) for run in (1, 2)])
+    first, second = Evaluation.objects.filter(outcome="missing_patch").order_by("run__number")
+    intake.fill(first, make_patch("beta", tiny.CORRECT))
+    with pytest.raises(Refusal, match=r"already, in run 1 \(no hints\)"):
+        intake.fill(second, make_patch("beta", tiny.CORRECT))
+    intake.fill(second, make_patch("beta", tiny.CORRECT, log=b"The same patch, found anew."))
+
+
 def test_a_patch_that_fills_a_gap_can_be_cancelled(owner, suite):
     submission = submit(owner, suite, {"alpha": b""})
     gap = Evaluation.objects.get(outcome="missing_patch")
