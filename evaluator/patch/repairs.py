@@ -13,6 +13,7 @@ class Repair(Enum):
     CRLF = "Removed the carriage return that was added to each line"
     CR = "Turned the carriage returns that ended its lines into newlines"
     INDENT = "Removed the indentation of the diff"
+    PADDING = "Removed the spaces that were added to the end of every line"
     PROSE = "Ignored text around the diff"
     ORDER = "Applied the commits oldest first"
     NOISE = "Left out generated files"
@@ -31,6 +32,7 @@ _DAMAGE = {
     Repair.CRLF,
     Repair.CR,
     Repair.INDENT,
+    Repair.PADDING,
     Repair.BLANK_CONTEXT,
     Repair.TRAILING_SPACE,
     Repair.LINE_ENDINGS,

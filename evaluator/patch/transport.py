@@ -17,6 +17,8 @@ _COLOUR = re.compile(_SGR)
 # Lines that can't be a file's content, since that always follows a "+", a "-" or a space.
 _HEADER = re.compile(rb"^(?:%b){0,4}(?:diff -|@@|commit |From |Binary files ).*" % _SGR, re.M)
 _FIRST_HEADER = re.compile(rb"^([ \t]{0,16})(?:diff --git |@@ -\d)", re.M)
+_PADDING = re.compile(rb"(?<! ) +\n")
+_UNPADDED = re.compile(rb"(?<! )\n")
 _COMMIT = re.compile(rb"^commit [0-9a-f]{7,64}\b", re.M)
 # Windows PowerShell decodes git's output with the console's code page before it saves UTF-16.
 _CONSOLES = ("cp437", "cp1252", "cp850")
@@ -83,6 +85,8 @@ def _unwrapped(reading: Reading) -> Reading:
     if b"\r" in reading.text:
         parts = (_without_returns(head, part) for head, part in _parts(reading))
         reading = reading.then(b"".join(parts), Repair.CRLF)
+    if b"\n" in reading.text and not _UNPADDED.search(reading.text):
+        reading = reading.then(_unpadded(reading.text), Repair.PADDING)
     return reading
 
 
@@ -103,16 +107,27 @@ def _is_coloured(text: bytes) -> bool:
 
 
 def _without_colour(text: bytes) -> bytes:
-    if not _is_coloured(text):
-        return text
+    return _substituted(_COLOUR, b"", text) if _is_coloured(text) else text
+
+
+def _substituted(pattern: re.Pattern[bytes], new: bytes, text: bytes) -> bytes:
+    """In blocks, since `sub` holds an object for each match until it is done."""
     plain, lines = io.BytesIO(), io.BytesIO(text)
     while block := lines.read(1 << 20) + lines.readline(1 << 20):
-        plain.write(_COLOUR.sub(b"", block))
+        plain.write(pattern.sub(new, block))
     return plain.getvalue()
 
 
 def _dedented(text: bytes, indent: bytes) -> bytes:
     return (b"\n" + text).replace(b"\n" + indent, b"\n")[1:]
+
+
+def _unpadded(text: bytes) -> bytes:
+    """Lines that all got the same spaces lose just those. Lines filled to a width lose all."""
+    first, *others = (match[0] for match in islice(_PADDING.finditer(text), 3))
+    if all(other == first for other in others):
+        return text.replace(first, b"\n")
+    return _substituted(_PADDING, b"\n", text)
 
 
 def _without_returns(head: bytes, text: bytes) -> bytes:

@@ -38,6 +38,7 @@ MANGLINGS = {
     "trailing blank lines": lambda patch: patch + b"\n\n",
     "fenced": fenced,
     "prose": lambda patch: b"Here it is.\n\n%b\nThat is all:\n\n- one\n- two\n" % patch,
+    "lines padded": lambda patch: patch.replace(b"\n", b"  \n"),
     "final newline lost": lambda patch: patch.rstrip(b"\n"),
     "stripped": lambda patch: patch.strip(),
     "text mode": lambda patch: patch.replace(b"\n", b"\r\n"),

@@ -204,3 +204,12 @@ def test_a_series_with_a_commit_missing(tmp_path):
     patch = workshop.git("format-patch", "--stdout", "main~2..main")
 
     assert "commit 2 of 2 is not in it" in workshop.apply(patch[: patch.rindex(b"From ")]).feedback
+
+
+@pytest.mark.parametrize(("added", "outcome"), [(b"new\n", None), (b"new \n", "does_not_apply")])
+def test_lines_filled_to_a_terminals_width_must_give_the_hash(tmp_path, added, outcome):
+    workshop = Workshop(tmp_path, {"f": b"kept \n\nold\n"}, {"f": b"kept \n\n" + added})
+    copied = b"".join(line.ljust(80) + b"\n" for line in workshop.git_diff().splitlines())
+    result = workshop.apply(copied)
+    assert result.outcome == outcome
+    assert outcome or result.changes["f"].content == b"kept \n\nnew\n"
