@@ -154,6 +154,14 @@ def test_code_in_a_list_or_a_quote_hides_no_hints(code):
     assert levels[HintLevel.DEFAULT] == code
 
 
+@pytest.mark.parametrize(
+    "line", ["Hints:", "> ### Hints", "<details><summary>Hints</summary>", "\x1b[1m## Hints\x1b[0m"]
+)
+def test_a_line_that_only_looks_like_the_heading_is_reported(line):
+    assert "Hints" in misplaced_hints(split_instructions(f"Do it.\n\n{line}\nSecret.\n"))
+    assert not misplaced_hints(split_instructions(f"Do it.\n```\n{line}\n```\nSo.\n"))
+
+
 def test_a_fence_that_stays_open_to_the_end_hides_no_hints():
     assert "Secret" not in split_instructions("```\na\n# Hints\nSecret\n")[HintLevel.DEFAULT]
 
