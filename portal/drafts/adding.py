@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from django.db import transaction
-from django.db.models import Count, Sum
+from django.db.models import Count, Max, Sum
 
 from portal.accounts.models import User
 from portal.drafts import editing, spare_logs
@@ -100,21 +100,22 @@ def _add(
     store(_files(patches, spare))
     draft.notes = list(dict.fromkeys([*draft.notes, *notes]))
     with editing.changing(draft):
-        earlier = list(draft.patches())
+        newest = draft.files.aggregate(id=Max("id", default=0))["id"]
         _insert(draft, patches, spare)
-        _replace(draft, earlier)
+        _replace(draft, newest)
         spare_logs.attach_by_name(draft)
 
 
-def _replace(draft: Draft, earlier: list[DraftFile]) -> None:
+def _replace(draft: Draft, last_old_id: int) -> None:
     """Drop the patches whose place a new one has taken. One that came without logs gets theirs."""
-    added = draft.patches().filter(id__gt=max((old.id for old in earlier), default=0))
+    added = draft.patches().filter(id__gt=last_old_id)
     heirs = {new.place: new for new in added.exclude(task="").annotate(own_logs=Count("logs"))}
+    earlier = draft.patches().filter(id__lte=last_old_id, task__in={place.task for place in heirs})
     replaced = [old for old in earlier if old.place in heirs]
     for old in replaced:
         if not heirs[old.place].own_logs:
             old.logs.update(patch=heirs[old.place])
-    DraftFile.objects.filter(id__in=[old.id for old in replaced]).delete()
+    editing.delete_with_logs(replaced)
 
 
 def _patches(layout: Layout) -> list[_Patch]:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 from django.db import transaction
+from django.db.models import Q
 from django.utils import timezone
 
 from evaluator.hints import HintLevel
@@ -54,7 +55,12 @@ def remove(file: DraftFile) -> None:
     """A patch takes its logs along."""
     with changing(file.draft):
         _forget_usage(file.patch_id)
-        file.delete()
+        delete_with_logs([file])
+
+
+def delete_with_logs(files: Sequence[DraftFile]) -> None:
+    ids = [file.pk for file in files]
+    DraftFile.objects.filter(Q(pk__in=ids) | Q(patch__in=ids)).delete()
 
 
 def attach(patch: DraftFile, logs: Sequence[DraftFile]) -> None:

@@ -68,7 +68,8 @@ class DraftFile(models.Model):
     run = models.PositiveIntegerField(default=1)
     usage = models.JSONField(null=True, blank=True, help_text="Empty until its logs have been read")
 
-    patch = models.ForeignKey("self", models.CASCADE, null=True, blank=True, related_name="logs")
+    # With a cascade, Django would load every file of a draft in order to delete it.
+    patch = models.ForeignKey("self", models.DO_NOTHING, null=True, blank=True, related_name="logs")
 
     class Meta:
         ordering = ["id"]

@@ -65,7 +65,11 @@ def results_of(submission: Submission) -> list[Result]:
 
 def evaluation_at(submission: Submission, place: Place) -> Evaluation:
     at_place = shown(submission).filter(**dict(zip(_PLACE, place, strict=True)))
-    evaluation = at_place.select_related("run", "task__suite").last()
+    evaluation = (
+        at_place.select_related("run", "task__suite")
+        .defer("task__paper", "task__instructions")
+        .last()
+    )
     if evaluation is None:
         raise access.NotFound(f"This submission has nothing at {place}.")
     return evaluation
