@@ -2,6 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from portal.drafts.models import Draft
+from portal.drafts.problems import problems_in
 from portal.drafts.review import review
 from portal.submissions.checks import check_patches
 from portal.submissions.models import Agent, Submission
@@ -42,7 +43,7 @@ def drop(page, *paths):
 def slots(page, folder=""):
     page.wait_for_url("**/drafts/*/")
     reviewed = review(Draft.objects.get(pk=page.url.split("/")[-2]), seconds=0)
-    assert reviewed.problems == []
+    assert problems_in(reviewed) == []
     return {
         tuple(patch.place): (
             patch.name.removeprefix(folder),
