@@ -58,7 +58,7 @@ def run(
         ):
             limit = "memory"
 
-    stderr = errors.text()
+    output, stderr = log.text(), errors.text()
     step, code = driver.failed_step(stderr if status == driver.STEP_FAILED else "")
     if out.started_at is None:
         said = err.preamble.decode(errors="replace").strip()[-1000:]
@@ -70,7 +70,7 @@ def run(
         raise Fault(f"{backend.name} was ended from outside, with status {status}.")
     elif code == _KILLED and watchdog.host_ran_out_of_memory():
         raise Fault("The machine ran out of memory while the run was within its limit.")
-    elif status and watchdog.host_ran_out_of_disk(log.text()):
+    elif status and watchdog.host_ran_out_of_disk(output):
         raise Fault(f"The disk that holds {work_dir()} had less room than the task's limits.disk.")
     else:
         failure = Outcome.CRASHED if status else None
@@ -80,7 +80,7 @@ def run(
         step=step,
         exit_code=code,
         seconds=time.monotonic() - out.started_at,
-        log=log.text(),
+        log=output,
         stderr_tail=stderr,
     )
 

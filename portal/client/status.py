@@ -20,10 +20,9 @@ def wait(site: Site, submission_id: str) -> Json:
     is_away = False
     with progress.bar("Evaluating") as bar:
         for pause in pauses(longest=10):
-            states = [each["state"] for each in submission["evaluations"]]
-            # A patch that fills a gap may still run after the submission has finished.
-            if submission["state"] in _ENDS and set(states) <= {"finished"}:
+            if _is_over(submission):
                 break
+            states = [each["state"] for each in submission["evaluations"]]
             bar(states.count("finished"), len(states), _AWAY if is_away else submission["progress"])
             time.sleep(pause)
             try:
@@ -50,12 +49,18 @@ def show(submission: Json) -> None:
             say(indented(remark))
     counts = Counter(map(_result, evaluations)).most_common()
     tally = ", ".join(f"{count} {result}" for result, count in counts)
-    state = "running" if submission["progress"] else submission["state"]  # A filled gap runs on.
+    state = submission["state"] if _is_over(submission) else "running"
     say(f"\n{state.capitalize()}: {tally}.\n{submission['progress']}".rstrip())
     for label, key in (("Voided", "void_note"), ("Hidden from the board", "hidden_reason")):
         if submission[key]:
             say(f"{label} by an admin: {submission[key]}", colour="yellow")
     say(submission["url"])
+
+
+def _is_over(submission: Json) -> bool:
+    """A patch that fills a gap may still run after the submission has finished."""
+    states = {each["state"] for each in submission["evaluations"]}
+    return submission["state"] in _ENDS and states <= {"finished"}
 
 
 def _remarks(evaluation: Json) -> list[str]:

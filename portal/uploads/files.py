@@ -55,6 +55,11 @@ class Store:
         with os.fdopen(descriptor, "wb") as target:
             return self._measure(name, Path(path), _copied(chunks, target))
 
+    def alias(self, name: str, original: UploadFile) -> UploadFile:
+        """The same content under another name. It counts towards the limits like a copy."""
+        self.admit(name, original.size)
+        return original._replace(name=name)
+
     def keep_in_place(self, name: str, path: Path) -> UploadFile:
         self.expect(name, size=path.stat().st_size)
         with path.open("rb", buffering=0) as stream:

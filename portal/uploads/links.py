@@ -14,8 +14,7 @@ def copies(links: Mapping[str, str], files: list[UploadFile], store: Store) -> l
     for name, target in links.items():
         original = by_name.get(posixpath.normpath(posixpath.join(posixpath.dirname(name), target)))
         if original and (names.is_patch(name) or names.is_log(name)):
-            store.admit(name, original.size)
-            found.append(original._replace(name=name))
+            found.append(store.alias(name, original))
         elif names.is_patch(name):
             raise leads_nowhere(name)
     return found

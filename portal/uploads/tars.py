@@ -36,16 +36,15 @@ def _files(name: str, tape: "_Tape", store: Store) -> Iterator[UploadFile]:
         if info.isreg():
             store.expect(member, size=info.size)
             content = archive.extractfile(info)
+            assert content
+            with content:
+                earlier[member] = store.write(member, chunks_of(content))
+            yield earlier[member]
         elif info.islnk() and (original := earlier.get(names.clean(info.linkname))):
-            content = original.path.open("rb")
-        else:
-            if info.issym():
-                targets[member] = info.linkname[: limits.MAX_NAME_LENGTH]
-            continue
-        assert content
-        with content:
-            earlier[member] = store.write(member, chunks_of(content))
-        yield earlier[member]
+            earlier[member] = store.alias(member, original)
+            yield earlier[member]
+        elif info.issym():
+            targets[member] = info.linkname[: limits.MAX_NAME_LENGTH]
     yield from links.copies(targets, list(earlier.values()), store)
 
 

@@ -120,4 +120,5 @@ def says_level_or_run(name: str) -> bool:
 
 def is_telling_archive(name: str) -> bool:
     """Whether an archive's name must be read like a folder's: `run2`, but also `gpt5_hints`."""
-    return says_level_or_run(name) or bool(Vocabulary(()).read(name).levels)
+    phrase = Vocabulary(()).read(name)
+    return phrase.is_exact or bool(phrase.levels)
